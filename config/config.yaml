@@ -1,0 +1,6 @@
+# Which registrations a plain run covers, and machine matters. Nothing here can change a claim.
+registrations:
+  - rope
+
+# A torch device, or auto for a GPU where there is one.
+device: auto

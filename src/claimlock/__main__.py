@@ -1,0 +1,3 @@
+from claimlock.cli import main
+
+main()

@@ -1,0 +1,5 @@
+"""The shape bridge on answers made elsewhere."""
+
+import typer
+
+app = typer.Typer()

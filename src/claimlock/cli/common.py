@@ -1,0 +1,42 @@
+"""Arguments and output that commands share."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from claimlock.pipeline.experiment import Experiment
+
+Name = Annotated[str, typer.Argument(help="A registration in config/prereg, without '.yaml'.")]
+Names = Annotated[
+    list[str] | None, typer.Argument(help="Registrations; by default, those in config.yaml.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON on standard output.")]
+Why = Annotated[str, typer.Option(help="The reason, which the claim board shows.")]
+
+
+def open_experiment(name: str) -> "Experiment":
+    from claimlock.pipeline.experiment import Experiment
+    from claimlock.studies import find_study
+
+    return Experiment.open(name, find_study)
+
+
+def open_experiments(names: list[str] | None) -> "list[Experiment]":
+    from claimlock import layout
+    from claimlock.errors import InputError
+    from claimlock.pipeline.settings import Settings
+
+    if not (chosen := names or Settings.load().registrations):
+        raise InputError(
+            f"Name a registration, or list some in {layout.CONFIG}. To start a project here, run: "
+            "claimlock init ."
+        )
+    return [open_experiment(name) for name in chosen]
+
+
+def print_json(value: object) -> None:
+    from claimlock.records import to_json
+
+    sys.stdout.write(to_json(value).decode())

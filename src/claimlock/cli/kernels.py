@@ -1,0 +1,5 @@
+"""Positional kernels of any model."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,75 @@
+"""Looking at results, checking them, and handing them on."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from claimlock.cli.common import AsJson, Name, Names, open_experiment, open_experiments, print_json
+from claimlock.errors import InputError
+
+app = typer.Typer()
+
+
+@app.command()
+def status(names: Names = None, as_json: AsJson = False) -> None:
+    """Show the claim board, what is stale and why, and how many cells remain."""
+    from claimlock.pipeline.status import status_of
+    from claimlock.report.terminal import print_status
+
+    found = [status_of(experiment) for experiment in open_experiments(names)]
+    if as_json:
+        print_json({"registrations": found})
+    else:
+        for item in found:
+            print_status(item)
+    raise typer.Exit(int(any(item.state == "broken" for item in found)))
+
+
+@app.command()
+def verify(names: Names = None, as_json: AsJson = False) -> None:
+    """Re-hash the chain from plan to claim, and name each broken link."""
+    from claimlock import layout
+    from claimlock.pipeline.audit import audit
+    from claimlock.report.terminal import print_audit
+
+    if not names:  # whatever has results is checked, configured or not
+        names = sorted(path.parent.name for path in layout.RESULTS.glob("*/sources.json"))
+    found = {e.name: audit(e, reread=True) for e in open_experiments(names)}
+    sound = all(problem.kind == "behind" for problems in found.values() for problem in problems)
+    if as_json:
+        print_json({"sound": sound, "problems": found})
+    else:
+        for name, problems in found.items():
+            print_audit(name, problems, has_claims=layout.claims_file(name).exists())
+    raise typer.Exit(0 if sound else 1)
+
+
+@app.command()
+def export(
+    names: Names = None,
+    output: Annotated[Path, typer.Option("--output", "-o")] = Path("claimlock-export.zip"),
+) -> None:
+    """Write one archive of plans, evidence and claims, which a reviewer can verify and rerun."""
+    from claimlock.pipeline import export as exporting
+
+    count = exporting.export(open_experiments(names), output)
+    print(f"Wrote {output} ({count} files). Unzip it; there, run 'claimlock verify' or 'run'.")
+
+
+@app.command()
+def analyze(name: Name, file: Path, as_json: AsJson = False) -> None:
+    """Run a registration's analysis and gates on evidence made elsewhere."""
+    from claimlock.pipeline.verdicts import foreign_board
+    from claimlock.records import digest
+    from claimlock.report.terminal import print_board
+
+    experiment = open_experiment(name)
+    if experiment.study.importer is None:
+        raise InputError(f"The study '{experiment.plan.study}' cannot import evidence from a file.")
+    tables = experiment.study.function(experiment.study.importer)(file, experiment.design)
+    code = digest(experiment.analysis_code())
+    board = foreign_board(experiment, tables).model_copy(update={"code_sha256": code})
+    if as_json:
+        return print_json(board)
+    print_board(board, standing="evidence made elsewhere")

@@ -1,0 +1,53 @@
+"""What an analysis returns: named estimates, and the tables and documents behind them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from claimlock.records import Record, Scalar, plain
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Estimate(Record):
+    """A value with its 95% interval. Where there is no value, `note` says why."""
+
+    value: Scalar
+    ci: tuple[float, float] | None = None
+    note: str = ""
+
+    @classmethod
+    def of(cls, given: "Estimate | Scalar") -> "Estimate":
+        """With plain Python values, and None in place of NaN, so that no check can compare one."""
+        if not isinstance(given, Estimate):
+            return cls(value=plain(given))
+        ci = plain(given.ci)
+        return cls(
+            value=plain(given.value), ci=ci if ci and None not in ci else None, note=given.note
+        )
+
+
+class Trivial(Record):
+    """What a trivial strategy scores, beside what the model scores. Higher is better."""
+
+    measure: str
+    strategy: str
+    score: float
+    model: str
+    model_score: float
+
+    @property
+    def matches_model(self) -> bool:
+        return self.score >= self.model_score
+
+
+@dataclass(frozen=True)
+class Findings:
+    #: What checks refer to. Leave out, or give NaN for, what could not be measured.
+    estimates: Mapping[str, Estimate | Scalar] = field(default_factory=dict)
+    #: Tidy tables for later steps and for figures.
+    tables: "Mapping[str, pd.DataFrame]" = field(default_factory=dict)
+    #: Records or JSON values, each written to results/NAME/KEY.json.
+    documents: Mapping[str, Any] = field(default_factory=dict)
+    trivial: tuple[Trivial, ...] = ()

@@ -1,0 +1,121 @@
+"""Requests, which say what a step needs measured, and manifests, which say what it got."""
+
+import pkgutil
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from importlib.util import resolve_name
+from typing import Any
+
+from claimlock.evidence import store
+from claimlock.evidence.cell import Cell
+from claimlock.evidence.code import code_digest
+from claimlock.evidence.kept import accepted_digests
+from claimlock.evidence.sources import Pin, sources_in
+from claimlock.records import Record, Scalar, Sealed, Stored, digest
+
+
+class Wanted(Record):
+    """One cell of a request."""
+
+    key: str
+    #: The digest of the measuring code in `key`: an older one where its evidence was kept.
+    code: str
+    kind: str
+    fields: dict[str, Any]
+    labels: dict[str, Scalar]
+
+    def cell(self) -> Cell:
+        kind: type[Cell] = pkgutil.resolve_name(self.kind)
+        return kind.model_validate(self.fields)
+
+
+class Job(Record):
+    #: Ends in a hash of its keys, so a manifest under this id never goes out of date.
+    id: str
+    keys: tuple[str, ...]
+    cost: float
+    source_bytes: int
+
+
+class Request(Stored):
+    #: Why the step measures nothing, if a gate stopped it.
+    skipped: str | None = None
+    #: The digest of each measuring module when the request was made.
+    code: dict[str, str] = {}
+    jobs: tuple[Job, ...] = ()
+    cells: tuple[Wanted, ...] = ()
+
+
+class Manifest(Sealed):
+    """The hash of each cell of a job, by key; null where measuring it failed."""
+
+    cells: dict[str, str | None]
+
+
+def measure_reference(kind: type[Cell]) -> str:
+    """`Cell.measure` as an absolute `module:function`."""
+    return resolve_name(kind.measure, kind.__module__.rpartition(".")[0])
+
+
+def measuring_module(kind: type[Cell]) -> str:
+    return measure_reference(kind).partition(":")[0]
+
+
+def cell_key(cell: Cell, pins: Mapping[str, str], *, code: str, epoch: int) -> str:
+    return digest([measure_reference(type(cell)), code, epoch, cell.identity(pins)])
+
+
+def make_request(
+    cells: Iterable[Cell], pins: Mapping[str, Pin], *, epoch: int, shard_bytes: float | None = None
+) -> Request:
+    """Key the cells, and group them into jobs.
+
+    A job's work is the cost of its cells times the size of its sources; `shard_bytes` caps it.
+    """
+    digests = {name: pin.digest for name, pin in pins.items()}
+    accepted: dict[str, list[str]] = {}
+    wanted = []
+    groups: dict[str, dict[str, Cell]] = defaultdict(dict)
+    for cell in cells:
+        kind = type(cell)
+        if (module := measuring_module(kind)) not in accepted:
+            accepted[module] = accepted_digests(code_digest(module))
+        keys = [
+            (cell_key(cell, digests, code=code, epoch=epoch), code) for code in accepted[module]
+        ]
+        key, code = next((k for k in keys if len(keys) > 1 and store.find(k[0])), keys[0])
+        wanted.append(
+            Wanted(
+                key=key,
+                code=code,
+                kind=f"{kind.__module__}:{kind.__qualname__}",
+                fields=cell.model_dump(mode="json"),
+                labels=cell.labels,
+            )
+        )
+        groups[cell.job][key] = cell
+    jobs = [job for name, group in groups.items() for job in _jobs(name, group, pins, shard_bytes)]
+    current = {module: codes[0] for module, codes in accepted.items()}
+    return Request(code=current, jobs=tuple(jobs), cells=tuple(wanted))
+
+
+def _jobs(
+    name: str, cells: dict[str, Cell], pins: Mapping[str, Pin], shard_bytes: float | None
+) -> list[Job]:
+    size = sum(pins[source].size for source in sources_in(list(cells.values())))
+    shards: dict[int, list[str]] = defaultdict(list)
+    work = 0.0
+    for key, cell in cells.items():
+        shards[int(work // shard_bytes) if shard_bytes else 0].append(key)
+        work += cell.cost * size
+    label = re.sub(r"[^\w.-]+", "-", name, flags=re.ASCII)
+    return [
+        Job(
+            id=f"{label}-{digest(sorted(keys))[:16]}",
+            keys=tuple(keys),
+            cost=sum(cells[key].cost for key in keys),
+            source_bytes=size,
+        )
+        for keys in shards.values()
+    ]

@@ -1,0 +1,1 @@
+"""From estimates to claims: checks, gates and statuses."""

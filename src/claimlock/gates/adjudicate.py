@@ -1,0 +1,123 @@
+"""From a plan and its estimates to a status, an outcome and a reason for every claim."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from claimlock.evidence.findings import Estimate
+from claimlock.gates.board import ClaimResult, GateResult, Status, StepEvidence
+from claimlock.gates.checks import Judgement, all_hold, explain, judge, judge_all
+from claimlock.gates.standing import lost_standing
+from claimlock.registration.freeze import Version
+from claimlock.registration.schema import Check, Claim, Plan
+
+
+def judge_gate(name: str, plan: Plan, estimates: Mapping[str, Estimate]) -> GateResult:
+    gate = plan.gates[name]
+    checks = judge_all(gate.checks, estimates, plan)
+    is_open = all_hold(checks)
+    state = {True: "is open", False: "failed", None: "could not be measured"}[is_open]
+    reason = f"gate '{name}' {state}: {explain(checks, is_open)}"
+    return GateResult(id=name, statement=gate.statement, open=is_open, reason=reason, checks=checks)
+
+
+@dataclass(frozen=True)
+class Case:
+    """All that bears on a registration's claims."""
+
+    plan: Plan
+    estimates: Mapping[str, Estimate]
+    evidence: Sequence[StepEvidence]
+    #: The measuring steps that lead to each measuring step, itself included.
+    lineage: Mapping[str, Sequence[str]]
+    versions: Sequence[Version] = ()
+    #: Evidence made elsewhere has no standing, and a gate that it cannot speak to does not block.
+    foreign: bool = False
+
+    def claims(self) -> tuple[ClaimResult, ...]:
+        beyond = (
+            ClaimResult(
+                id=name,
+                status="not_evaluable",
+                outcome=None,
+                reason=f"Out of scope: {item.why}",
+                statement=item.statement,
+                tier="out_of_scope",
+            )
+            for name, item in self.plan.out_of_scope.items()
+        )
+        return (*(self._claim(name) for name in self.plan.claims), *beyond)
+
+    def _claim(self, name: str) -> ClaimResult:
+        claim = self.plan.claims[name]
+        steps = [step for step in claim.evidence or self.lineage if step in self.lineage]
+        needed = {earlier for step in steps for earlier in self.lineage[step]}
+        evidence = [item for item in self.evidence if item.step in needed]
+        status, outcome, reason = self._verdict(name, steps, evidence)
+        shown = self.estimates.get(claim.estimate or "") if status != "pending" else None
+        supporting = {"pass", *(band.name for band in claim.bands if band.supports)}
+        return ClaimResult(
+            id=name,
+            status=status,
+            outcome=outcome,
+            estimate=shown.value if shown else None,
+            ci=shown.ci if shown else None,
+            reason=f"{reason}.",
+            statement=claim.statement,
+            tier=claim.tier,
+            supported=outcome in supporting,
+            checks=self._judged(claim),
+            evidence=tuple(sorted(h for item in evidence for h in item.manifests.values())),
+        )
+
+    def _verdict(
+        self, name: str, steps: Sequence[str], evidence: Sequence[StepEvidence]
+    ) -> tuple[Status, str | None, str]:
+        claim = self.plan.claims[name]
+        if short := next((item for item in evidence if item.missing), None):
+            lacks = f"{short.missing} of its {short.cells} cells"
+            return "pending", None, f"Step '{short.step}' still lacks {lacks}"
+
+        gates = [judge_gate(gate, self.plan, self.estimates) for gate in claim.requires]
+        shut = [g for g in gates if g.open is False or (g.open is None and not self.foreign)]
+        if blocking := next((g for g in shut if self.plan.gates[g.id].otherwise == "skip"), None):
+            return "not_evaluable", None, f"Blocked, as {blocking.reason}"
+
+        guards = judge_all(claim.informative_if, self.estimates, self.plan)
+        informative = all_hold(guards)
+        if informative is False:
+            return "not_evaluable", None, f"Uninformative: {explain(guards, False)}"
+        outcome, why = self._outcome(claim)
+        if outcome is None or informative is None:
+            return "not_evaluable", None, f"No outcome: {explain(guards, None) if outcome else why}"
+
+        if self.foreign:
+            lost: str | None = "the evidence was made elsewhere"
+        else:
+            lost = lost_standing(name, self.plan, self.versions, steps)
+        if lost := lost or (shut[0].reason if shut else None):
+            return "non_confirmatory", outcome, f"{why}. Not confirmatory, as {lost}"
+        return "adjudicated", outcome, why
+
+    def _outcome(self, claim: Claim) -> tuple[str | None, str]:
+        passed_over: list[Judgement] = []
+        for band in claim.bands:
+            checks = judge_all(band.checks, self.estimates, self.plan)
+            if (holds := all_hold(checks)) is None:
+                return None, explain(checks, None)
+            if holds:
+                return band.name, explain(checks, True) or explain(passed_over, False)
+            passed_over += checks
+
+        checks = judge_all(claim.checks, self.estimates, self.plan)
+        if not (holds := all_hold(checks)):
+            return None if holds is None else "fail", explain(checks, holds)
+        precision = judge_all(claim.precise_if, self.estimates, self.plan)
+        if not (precise := all_hold(precision)):
+            why = f"{explain(checks, True)}; {explain(precision, precise)}"
+            return None if precise is None else "imprecise_pass", why
+        return "pass", explain(checks + precision, True)
+
+    def _judged(self, claim: Claim) -> tuple[Judgement, ...]:
+        bands = [Check(name=band.name, all=band.checks) for band in claim.bands if band.checks]
+        checks = (*claim.informative_if, *claim.checks, *claim.precise_if, *bands)
+        return tuple(judge(check, self.estimates, self.plan) for check in checks)

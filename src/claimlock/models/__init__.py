@@ -1,0 +1,1 @@
+"""Running Hugging Face decoders. Only measuring code imports this package."""

@@ -1,0 +1,100 @@
+"""How much of a head's attention logits is a function of the lag alone, with no T×T matrix.
+
+With A[t, s] = q_t · k_s for s < t, the sums by lag are a cross-correlation of q with k, taken by
+FFT. The sum of squares is Σ_t q_t' (Σ_{s<t} k_s k_s') q_t, taken in blocks with a running Gram
+matrix. Time is O(T d (d + log T)) and memory O(T d).
+"""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from claimlock.models.tap import Heads
+
+_BLOCK = 32
+
+
+@dataclass(frozen=True)
+class LagStatistics:
+    """Sums over the causal entries of A - offset, in float64, for each sequence and head.
+
+    Real heads have logits far from zero with a small spread, and float32 would lose the spread.
+    """
+
+    #: [batch, heads]
+    offset: Tensor
+    #: [batch, heads, tokens - 1], for lags 1, 2, ...
+    sums: Tensor
+    #: [batch, heads]
+    squares: Tensor
+
+    @property
+    def counts(self) -> Tensor:
+        return torch.arange(self.sums.shape[-1], 0, -1, device=self.sums.device).double()
+
+    @property
+    def total_variation(self) -> Tensor:
+        """The sum of squares about the mean of all entries."""
+        return self.squares - self.sums.sum(-1).square() / self.counts.sum()
+
+    @property
+    def r2(self) -> Tensor:
+        """The share of it that the means by lag explain; 1 where there is nothing to explain."""
+        residual = self.squares - (self.sums.square() / self.counts).sum(-1)
+        total = self.total_variation
+        return torch.where(total > 0, 1 - residual / total, 1).clamp(0, 1)
+
+
+def lag_statistics(query: Tensor, key: Tensor) -> LagStatistics:
+    """`query` is [batch, heads, tokens, dims]; `key` may have fewer heads, shared in runs."""
+    batch, heads, length, dims = query.shape
+    q = query.float().reshape(batch, key.shape[1], -1, length, dims)
+    k = key.float()[:, :, None]
+    q_mean, k_mean = q.mean(-2, keepdim=True), k.mean(-2, keepdim=True)
+    # A - offset = q · (k - k_mean) + row, where `row` depends on the query alone.
+    k = k - k_mean
+    row = ((q - q_mean) * k_mean).sum(-1).double()
+
+    spectrum = torch.linalg.vecdot(_spectrum(k), _spectrum(q), dim=-2)
+    sums = torch.fft.irfft(spectrum.cdouble(), n=2 * length)[..., 1:length]
+    sums = sums + row.flip(-1).cumsum(-1).flip(-1)[..., 1:]
+
+    row_sums = (q * (k.cumsum(-2) - k)).sum(-1).double()
+    earlier = torch.arange(length, device=q.device)
+    squares = _causal_squares(q, k) + (row * (2 * row_sums + earlier * row)).sum(-1)
+    offset = (q_mean.double() * k_mean.double()).sum((-2, -1))
+    return LagStatistics(offset.flatten(1, 2), sums.flatten(1, 2), squares.view(batch, heads))
+
+
+class KernelR2:
+    """A tap that collects each head's R², for the first `sequences` of the batch or for all."""
+
+    def __init__(self, sequences: int | None = None) -> None:
+        self._sequences = sequences
+        self._layers: list[Tensor] = []
+
+    def __call__(self, heads: Heads) -> None:
+        rows = slice(self._sequences)
+        self._layers.append(lag_statistics(heads.query[rows], heads.key[rows]).r2)
+
+    def result(self) -> Tensor:
+        """[sequences, layers, heads]"""
+        return torch.stack([r2.cpu() for r2 in self._layers], dim=1)
+
+
+def _spectrum(vectors: Tensor) -> Tensor:
+    """[..., dims, frequencies], padded so that the correlation does not wrap round."""
+    spectrum: Tensor = torch.fft.rfft(vectors.mT, n=2 * vectors.shape[-2])
+    return spectrum
+
+
+def _causal_squares(q: Tensor, k: Tensor) -> Tensor:
+    """Σ_{s<t} (q_t · k_s)²: exactly within each block, and through Gram matrices across blocks."""
+    padding = (0, 0, 0, -q.shape[-2] % _BLOCK)
+    q, k = (nn.functional.pad(x, padding).unflatten(-2, (-1, _BLOCK)) for x in (q, k))
+    within = (q @ k.mT).tril_(-1).square_().sum((-2, -1))
+    grams = (k[..., :-1, :, :].mT @ k[..., :-1, :, :]).cumsum_(-3)
+    later = q[..., 1:, :, :]
+    across = (later @ grams).mul_(later).sum((-2, -1))
+    return within.double().sum(-1) + across.double().sum(-1)

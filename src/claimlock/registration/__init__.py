@@ -1,0 +1,1 @@
+"""Registrations: their schema, how they load, and how they are frozen and amended."""

@@ -1,0 +1,44 @@
+"""The one style of every figure. The report applies `STYLE` while a study draws."""
+
+from typing import Any
+
+from matplotlib import cycler
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+#: Okabe and Ito's palette, which colour-blind readers can tell apart.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+GREY = "#6B7280"
+HEATMAP = "viridis"
+
+STYLE: dict[Any, Any] = {
+    "axes.prop_cycle": cycler(color=COLOURS),
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlesize": "medium",
+    "font.size": 9,
+    "image.cmap": HEATMAP,
+    "legend.frameon": False,
+    # Labels come from plans and models, so a dollar sign is only a dollar sign.
+    "text.parse_math": False,
+}
+
+
+def panels(
+    columns: int = 1,
+    rows: int = 1,
+    *,
+    height: float = 2.8,
+    sharex: bool = False,
+    sharey: bool = False,
+) -> tuple[Figure, list[Axes]]:
+    """A figure as wide as a page, and its axes row by row."""
+    figure = Figure(figsize=(7.0, height * rows), layout="constrained")
+    axes = figure.subplots(rows, columns, sharex=sharex, sharey=sharey, squeeze=False)
+    return figure, list(axes.flat)
+
+
+def draw_threshold(axes: Axes, value: float, label: str, *, vertical: bool = False) -> None:
+    """A registered threshold, as a dashed line that the legend names."""
+    draw = axes.axvline if vertical else axes.axhline
+    draw(value, color=GREY, linestyle="--", linewidth=1, label=label, zorder=1)

@@ -1,0 +1,104 @@
+"""The claim board in a terminal."""
+
+from collections.abc import Iterable, Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from claimlock.gates.board import Board, Verdict
+from claimlock.gates.checks import show
+from claimlock.pipeline.audit import Problem
+from claimlock.pipeline.status import Status, StepStatus
+
+_MOST_REASONS = 8
+
+
+def console() -> Console:
+    """Plans and models supply much of the text, so none of it is read as markup."""
+    out = Console(markup=False, highlight=False, emoji=False)
+    if not out.is_terminal:
+        out.width = 120
+    return out
+
+
+def print_table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for column in columns:
+        table.add_column(column, overflow="fold")
+    for row in rows:
+        table.add_row(*row)
+    console().print(table)
+
+
+def print_board(board: Board, *, standing: str | None = None) -> None:
+    """Each claim on a line of its own, with its reason beneath."""
+    out = console()
+    standing = standing or (f"frozen {board.freeze[0].time}" if board.freeze else "draft")
+    out.print(
+        f"\n{board.registration} ({standing}, plan {board.registration_sha256[:12]})", style="bold"
+    )
+    claims = [claim for claim in board.claims if claim.tier != "out_of_scope" or claim.earlier]
+    table = Table.grid(padding=(0, 2))
+    table.add_column(style="bold", no_wrap=True)
+    table.add_column(overflow="fold")
+    for claim in claims:
+        table.add_row(claim.id, _headline(claim), style="green" if claim.supported else None)
+        table.add_row("", claim.reason, style="dim")
+        for earlier in claim.earlier:
+            table.add_row("", f"Earlier, at {earlier.time}: {_headline(earlier)}", style="yellow")
+    out.print(table)
+
+
+def print_status(status: Status) -> None:
+    out = console()
+    if status.board:
+        print_board(status.board)
+    else:
+        out.print(
+            f"\n{status.registration} ({'frozen' if status.frozen else 'draft'})", style="bold"
+        )
+    out.print(f"State: {status.state}.")
+    _print_reasons(status.reasons)
+    if status.state != "up to date" and status.steps:
+        print_table(("step", "cells", "remaining", "note"), map(_step_row, status.steps))
+
+
+def print_audit(name: str, problems: Sequence[Problem], *, has_claims: bool) -> None:
+    out = console()
+    faults = list(dict.fromkeys(p.message for p in problems if p.kind != "behind"))
+    if faults:
+        out.print(f"{name}: broken links:", style="bold red")
+    elif has_claims:
+        out.print(f"{name}: every link from plan to claim holds.")
+    else:
+        out.print(f"{name}: no claims yet; what exists is sound.")
+    for message in faults:
+        out.print(f"  {message}", soft_wrap=True)
+    _print_reasons(
+        list(dict.fromkeys(f"Note: {p.message}" for p in problems if p.kind == "behind"))
+    )
+
+
+def _print_reasons(reasons: Sequence[str]) -> None:
+    out = console()
+    for reason in reasons[:_MOST_REASONS]:
+        out.print(f"  {reason}", soft_wrap=True)
+    if len(reasons) > _MOST_REASONS:
+        out.print(f"  ... and {len(reasons) - _MOST_REASONS} more.")
+
+
+def _headline(verdict: Verdict) -> str:
+    text = f"{verdict.status}: {verdict.outcome}" if verdict.outcome else verdict.status
+    if verdict.estimate is not None:
+        text += f"   effect {show(verdict.estimate)}"
+    if verdict.ci:
+        text += f"   95% CI [{show(verdict.ci[0])}, {show(verdict.ci[1])}]"
+    return text
+
+
+def _step_row(step: StepStatus) -> tuple[str, ...]:
+    if not step.exact and not step.cells:
+        return step.step, "?", "?", "known once earlier steps have run"
+    note = f"skipped, as {step.skipped}" if step.skipped else "" if step.exact else "at most"
+    return step.step, f"{step.cells:,}", f"{step.remaining:,}", note

@@ -1,0 +1,1 @@
+"""Thin, typed use of scipy and statsmodels."""

@@ -1,0 +1,1 @@
+"""Token tasks and corpora that several studies use."""
