@@ -1,6 +1,6 @@
 """Removing or attenuating true rotary pairs, as a tap."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import torch
 from torch import Tensor
@@ -10,28 +10,46 @@ from claimlock.models.tap import Heads
 
 
 class PairAblation:
-    """Scale chosen pairs of every query and key by `gain`, then restore each vector's length.
+    """Scale chosen pairs of queries and keys by `gain`, then restore each vector's length.
 
     Scaling both dimensions of a pair commutes with its rotation, so it can follow the rotation.
     """
 
     def __init__(
-        self, layers: Sequence[RotaryLayer], ranks: Sequence[Sequence[int]], *, gain: float = 0.0
+        self,
+        layers: Sequence[RotaryLayer],
+        ranks: Sequence[Sequence[int]],
+        *,
+        gain: float = 0.0,
+        only: Collection[tuple[int, int]] | None = None,
     ) -> None:
-        """`ranks` lists, for each layer, the pairs to ablate; 0 is the fastest."""
+        """`ranks` lists, for each layer, the pairs to ablate; 0 is the fastest.
+
+        `only` limits the ablation to some (layer, query head). Each query head then gets its own
+        copy of its key head, so that the heads which share that key head are left alone.
+        """
         self._dims = [
             [dim for rank in chosen for dim in layer.rotary_pairs[rank]]
             for layer, chosen in zip(layers, ranks, strict=True)
         ]
-        self._gain = gain
-        #: For each layer's queries and keys, the share of squared length removed: [batch].
+        self._gain, self._only = gain, only
+        #: For each ablated layer's queries and keys, the share of squared length removed: [batch].
         self.removed: list[Tensor] = []
 
     def __call__(self, heads: Heads) -> None:
-        if dims := self._dims[heads.layer]:
-            gains = torch.ones(heads.query.shape[-1], device=heads.query.device)
-            gains[dims] = self._gain
+        dims = self._dims[heads.layer]
+        chosen = [head for layer, head in self._only or () if layer == heads.layer]
+        if not dims or (self._only is not None and not chosen):
+            return
+        gains = torch.ones(heads.query.shape[-1], device=heads.query.device)
+        gains[dims] = self._gain
+        if self._only is None:
             heads.query, heads.key = self._scale(heads.query, gains), self._scale(heads.key, gains)
+            return
+        heads.key, heads.value = heads.repeated(heads.key), heads.repeated(heads.value)
+        heads.query = heads.query.clone()
+        for vectors in (heads.query, heads.key):
+            vectors[:, chosen] = self._scale(vectors[:, chosen], gains)
 
     def _scale(self, vectors: Tensor, gains: Tensor) -> Tensor:
         scaled = vectors * gains
