@@ -53,10 +53,10 @@ def export(experiments: Sequence[Experiment], archive: Path) -> int:
     partial = archive.with_name(f".{archive.name}.partial")
     try:
         with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as zipped:
-            for name, path in sorted(files.items()):
-                zipped.write(path, name)
-            for name, content in written.items():
-                zipped.writestr(name.as_posix(), content)
+            for member, path in sorted(files.items()):
+                zipped.write(path, member)
+            for member, content in written.items():
+                zipped.writestr(member.as_posix(), content)
         partial.replace(archive)
     finally:
         partial.unlink(missing_ok=True)
