@@ -1,9 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
+INSTALL := pip install --quiet --constraint constraints.txt --editable
 SNAKEFILES := Snakefile rules workflow
 
-.PHONY: run test lint test-slow format
+.PHONY: run test lint test-slow bench format
 
 run: .venv/.installed
 	$(BIN)/snakemake --cores all
@@ -22,6 +22,9 @@ lint: .venv/.installed-dev
 test-slow: .venv/.installed-dev
 	$(BIN)/pytest -m slow
 
+bench: .venv/bench/.installed
+	.venv/bench/bin/python scripts/bench
+
 format: .venv/.installed-dev
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
@@ -31,9 +34,16 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/.installed: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) .
+	$(BIN)/$(INSTALL) .
 	touch $@
 
 .venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) '.[dev]'
+	$(BIN)/$(INSTALL) '.[dev]'
 	touch $@ .venv/.installed
+
+# The peers get an environment of their own: they bring scikit-learn, which slows every import of
+# transformers, and an older dateutil.
+.venv/bench/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv/bench
+	.venv/bench/bin/$(INSTALL) '.[bench]'
+	touch $@

@@ -1,4 +1,4 @@
-"""claimlock: registration -> request -> evidence -> estimates -> claims -> report."""
+# claimlock: registration -> request -> evidence -> estimates -> claims -> report.
 
 from snakemake.utils import min_version
 

@@ -1,4 +1,6 @@
 rule sources:
+    """Download a registration's models and data, and pin them by content."""
+    localrule: True
     input:
         plan_of("sources"),
     output:
@@ -6,16 +8,16 @@ rule sources:
     log:
         "logs/{name}/sources.log",
     priority: 1000
-    """Download a registration's models and data, and pin them by content."""
-    localrule: True
     conda:
         CONDA
+    params:
+        claimlock=launcher,
     shell:
-        "{CLAIMLOCK} rule sources {wildcards.name} 2>&1 | tee {log}"
+        "{params.claimlock} rule sources {wildcards.name} 2>&1 | tee {log}"
 
 
 rule download:
-    input:
-        sources_of(*SETTINGS.registrations),
     """Fetch all that the configured registrations need, so that compute nodes can run offline."""
     localrule: True
+    input:
+        sources_of(*SETTINGS.registrations),

@@ -1,4 +1,4 @@
-"""A rule for each step of each study, a user's own included: rope_sweep, rope_lock, and so on."""
+# A rule for each step of each study, a user's own included: rope_sweep, rope_lock, and so on.
 
 
 checkpoint request:
@@ -16,9 +16,10 @@ checkpoint request:
     conda:
         CONDA
     params:
+        claimlock=launcher,
         shard=SETTINGS.shard_token_gb or 0,
     shell:
-        "{CLAIMLOCK} rule request {wildcards.name} {wildcards.step}"
+        "{params.claimlock} rule request {wildcards.name} {wildcards.step}"
         " --shard-token-gb {params.shard} 2>&1 | tee {log}"
 
 
@@ -43,10 +44,12 @@ for study_name, study in STUDIES.items():
                     CONDA
                 threads: threads_of(step.name)
                 params:
+                    claimlock=launcher,
+                    machine=machine,
                     step=step.name,
                 shell:
-                    "{CLAIMLOCK} rule measure {wildcards.name} {params.step} {wildcards.job}"
-                    " --threads {threads} {MACHINE} 2>&1 | tee {log}"
+                    "{params.claimlock} rule measure {wildcards.name} {params.step} {wildcards.job}"
+                    " --threads {threads} {params.machine} 2>&1 | tee {log}"
 
         else:
 
@@ -68,9 +71,10 @@ for study_name, study in STUDIES.items():
                 conda:
                     CONDA
                 params:
+                    claimlock=launcher,
                     step=step.name,
                 shell:
-                    "{CLAIMLOCK} rule analyze {wildcards.name} {params.step} 2>&1 | tee {log}"
+                    "{params.claimlock} rule analyze {wildcards.name} {params.step} 2>&1 | tee {log}"
 
     rule:
         """Judge the claims."""
@@ -89,8 +93,10 @@ for study_name, study in STUDIES.items():
         priority: 100
         conda:
             CONDA
+        params:
+            claimlock=launcher,
         shell:
-            "{CLAIMLOCK} rule gate {wildcards.name} 2>&1 | tee {log}"
+            "{params.claimlock} rule gate {wildcards.name} 2>&1 | tee {log}"
 
 
 for registration in STUDY_OF:

@@ -1,4 +1,4 @@
-"""Wiring that all studies share. The logic is in claimlock.pipeline.wiring."""
+# Wiring that all studies share. The logic is in claimlock.pipeline.wiring.
 
 import re
 import shlex
@@ -21,9 +21,6 @@ with plain_errors():
 
 WIRING = Wiring(find_study, is_main_process=workflow.is_main_process)
 
-# These reach commands as globals and not as params, so that a change reruns nothing.
-CLAIMLOCK = f"{shlex.quote(sys.executable)} -m claimlock"
-MACHINE = f"--device {SETTINGS.device} --batch-tokens {SETTINGS.batch_tokens or 0}"
 CONDA = str(layout.BUNDLE / "envs/claimlock.yaml")
 
 
@@ -31,6 +28,16 @@ wildcard_constraints:
     name=NAME_PATTERN,
     step=r"\w+",
     job=r"[\w.-]+",
+
+
+# Snakemake does not track a param whose function takes `resources`, so moving the installation or
+# changing the machine reruns nothing.
+def launcher(wildcards, resources):
+    return f"{shlex.quote(sys.executable)} -m claimlock"
+
+
+def machine(wildcards, resources):
+    return f"--device {SETTINGS.device} --batch-tokens {SETTINGS.batch_tokens or 0}"
 
 
 def registrations_of(study):
