@@ -12,6 +12,7 @@ from claimlock.errors import InputError
 from claimlock.evidence.cell import Bench, Precision
 from claimlock.evidence.sources import Model
 from claimlock.models.precision import resolve_auto
+from claimlock.models.products import use_wide_products
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,10 @@ def _load(model: Model, dtype: torch.dtype, bench: Bench) -> PreTrainedModel:
             f"Model '{model.id}' has no weights for {min(missing)}, which would be left random. "
             "Use a checkpoint of a causal language model."
         )
-    return net.eval().requires_grad_(False)
+    if net.device.type == "cpu":
+        use_wide_products(net)
+    net.eval().requires_grad_(False)
+    return net
 
 
 def _unloadable(model: Model, error: Exception) -> InputError:

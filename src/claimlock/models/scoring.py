@@ -8,6 +8,8 @@ import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
+from claimlock.models.products import linear
+
 
 def candidate_logits(
     net: PreTrainedModel, tokens: Tensor, positions: Tensor, candidates: Tensor
@@ -27,7 +29,7 @@ def vocabulary_logits(net: PreTrainedModel, tokens: Tensor, positions: Tensor) -
 
     def project(head: nn.Linear, hidden: Tensor) -> Tensor:
         bias = None if head.bias is None else head.bias.float()
-        return nn.functional.linear(hidden, head.weight.float(), bias)
+        return linear(hidden, head.weight.float(), bias)
 
     return _logits_at(net, tokens, positions, project)
 

@@ -34,7 +34,7 @@ def key_match(
     matched = (nearest >= 0) & (places - starts[nearest] <= window)
     tokens[places] = np.where(matched, values[nearest], no_match)
     distractors = [no_match, *np.sort(values)]
-    candidates = [pools.candidates(tokens[place], distractors, rng) for place in places]
+    candidates = [pools.candidates(answer, distractors, rng) for answer in tokens[places]]
     return Example(tokens, places - 1, np.stack(candidates))
 
 
