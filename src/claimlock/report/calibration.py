@@ -1,0 +1,139 @@
+"""A calibration in words, as a table and as a plot."""
+
+import math
+
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from claimlock.gates.calibration import (
+    ALPHA,
+    POWER,
+    Calibrated,
+    Calibration,
+    Rate,
+    asserts_the_null,
+)
+from claimlock.gates.checks import show
+from claimlock.report.style import COLOURS, GREY, draw_threshold, panels
+
+_MOST_COLUMNS = 4
+
+
+def percent(share: float) -> str:
+    """To a tenth of a point at either end, where rounding would hide a rare event."""
+    return f"{share:.0%}" if share in (0, 1) or 0.1 <= share <= 0.99 else f"{share:.1%}"
+
+
+def rate_text(rate: Rate) -> str:
+    low, high = (percent(bound).removesuffix("%") for bound in rate.ci)
+    return f"{percent(rate.share)} [{low}, {high}]"
+
+
+def method(calibration: Calibration) -> str:
+    null, *planted = calibration.rows[0].rates
+    return (
+        f"The share of simulated studies that pass, with its exact 95% interval: {null.runs} under "
+        f"the null (the false-pass rate) and {planted[0].runs} at each planted effect (the power)."
+    )
+
+
+def label(row: Calibrated) -> str:
+    return f"{row.check}: {row.rule}".removesuffix(": ") if row.check else f"{row.kind} {row.id}"
+
+
+def flag_text(row: Calibrated) -> str:
+    if row.flag is None and row.check is None and asserts_the_null(row.rates):
+        return "asserts the null"
+    return (row.flag or "").replace("_", " ")
+
+
+def warnings(calibration: Calibration) -> list[str]:
+    """A sentence for each flag, but for a check that only repeats its claim's or gate's."""
+    found = []
+    for row in calibration.rows:
+        whole = calibration.row(row.kind, row.id)
+        repeats = row.check and whole and whole.flag == row.flag != "cannot_pass"
+        if row.flag and not repeats:
+            found.append(_warning(row))
+    return found
+
+
+def _warning(row: Calibrated) -> str:
+    subject = f"{row.kind.capitalize()} {row.id}"
+    if row.check:
+        subject = f"In {row.kind} {row.id}, the check “{label(row)}”"
+    null, *planted = row.rates
+    match row.flag:
+        case "cannot_pass":
+            seen = (
+                f" Its value ran from {show(row.seen[0])} to {show(row.seen[1])}."
+                if row.seen
+                else ""
+            )
+            runs = sum(rate.runs for rate in row.rates)
+            return f"{subject} cannot pass: it did in none of {runs} runs, at any effect.{seen}"
+        case "can_hardly_fail":
+            return (
+                f"{subject} can hardly fail: it passed {null.passes} of {null.runs} null runs. "
+                "It may guard a precondition, but it is no evidence of the effect."
+            )
+        case "passes_by_chance":
+            return (
+                f"{subject} passes by chance: in {rate_text(null)} of null runs, which is more "
+                f"than {ALPHA:.0%}."
+            )
+        case "low_power":
+            best = max(planted, key=lambda rate: rate.share)
+            return (
+                f"{subject} has low power: at best {rate_text(best)}, at an effect of "
+                f"{best.effect:g}, which is under {POWER:.0%}."
+            )
+    return f"{subject} is not calibrated: the simulated evidence never decided it."
+
+
+def table(calibration: Calibration) -> pd.DataFrame:
+    """One row for each claim, gate or check at each effect, in plain numbers."""
+    return pd.DataFrame(
+        row.model_dump(include={"kind", "id", "check", "rule", "flag"})
+        | rate.model_dump(include={"effect", "runs", "passes", "undecided"})
+        | {"rate": rate.share, "ci_low": rate.ci[0], "ci_high": rate.ci[1]}
+        for row in calibration.rows
+        for rate in row.rates
+    )
+
+
+def columns(calibration: Calibration) -> list[str]:
+    _, *planted = calibration.rows[0].rates
+    return ["Null", *(f"Effect {rate.effect:g}" for rate in planted)]
+
+
+def plot(calibration: Calibration) -> Figure:
+    """A panel for each claim and gate: its pass rate against the effect, over its checks'."""
+    wholes = [row for row in calibration.rows if row.check is None]
+    wholes = [row for row in wholes if row.flag != "not_simulated"] or wholes
+    down = math.ceil(len(wholes) / _MOST_COLUMNS)
+    across = math.ceil(len(wholes) / down)
+    figure, axes = panels(across, down, height=1.35 + 0.9 / down, sharey=True)
+    for ax, whole in zip(axes, wholes, strict=False):
+        effects = [rate.effect for rate in whole.rates]
+        for row in calibration.rows:
+            if (row.kind, row.id, row.depth) == (whole.kind, whole.id, 1):
+                shares = [rate.share for rate in row.rates]
+                ax.plot(effects, shares, color=GREY, alpha=0.5, lw=0.8, label="each of its checks")
+        low, high = zip(*(rate.ci for rate in whole.rates), strict=True)
+        ax.fill_between(effects, low, high, color=COLOURS[0], alpha=0.15, lw=0)
+        shares = [rate.share for rate in whole.rates]
+        ax.plot(effects, shares, "o-", color=COLOURS[0], ms=3, label="the whole, with 95% interval")
+        for level in (ALPHA, POWER):
+            draw_threshold(ax, level, f"{ALPHA:.0%} and {POWER:.0%}")
+        ax.set(title=label(whole), ylim=(-0.04, 1.04))
+        ax.yaxis.set_major_formatter(PercentFormatter(1))
+    for ax in axes[len(wholes) :]:
+        ax.remove()
+    lines, names = axes[0].get_legend_handles_labels()
+    legend = dict(zip(names, lines, strict=True))
+    figure.legend(legend.values(), legend.keys(), loc="outside upper center", ncols=len(legend))
+    figure.supxlabel("Planted effect (0 is the null)", size="medium")
+    figure.supylabel("Runs that pass", size="medium")
+    return figure
