@@ -25,7 +25,7 @@ def use_wide_products(net: nn.Module) -> None:
     """Send the plain linear layers of a model on the CPU through `linear`. No weight changes."""
     for module in net.modules():
         if isinstance(module, nn.Linear | Conv1D) and type(module) in (nn.Linear, Conv1D):
-            module.forward = partial(_forward, module)
+            module.forward = partial(_forward, module)  # type: ignore[method-assign]
 
 
 def _forward(module: nn.Linear | Conv1D, inputs: Tensor) -> Tensor:
