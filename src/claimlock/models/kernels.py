@@ -28,10 +28,18 @@ class LagStatistics:
     sums: Tensor
     #: [batch, heads]
     squares: Tensor
+    #: How many sequences each row of the batch pools.
+    sequences: int = 1
 
     @property
     def counts(self) -> Tensor:
-        return torch.arange(self.sums.shape[-1], 0, -1, device=self.sums.device).double()
+        in_one = torch.arange(self.sums.shape[-1], 0, -1, device=self.sums.device)
+        return in_one.double() * self.sequences
+
+    @property
+    def means(self) -> Tensor:
+        """The mean of A at each lag."""
+        return self.sums / self.counts + self.offset[..., None]
 
     @property
     def total_variation(self) -> Tensor:
@@ -39,11 +47,42 @@ class LagStatistics:
         return self.squares - self.sums.sum(-1).square() / self.counts.sum()
 
     @property
+    def residual(self) -> Tensor:
+        """The sum of squares about the means by lag."""
+        return self.squares - (self.sums.square() / self.counts).sum(-1)
+
+    @property
     def r2(self) -> Tensor:
-        """The share of it that the means by lag explain; 1 where there is nothing to explain."""
-        residual = self.squares - (self.sums.square() / self.counts).sum(-1)
-        total = self.total_variation
-        return torch.where(total > 0, 1 - residual / total, 1).clamp(0, 1)
+        return explained(self.residual, self.total_variation)
+
+    def about(self, offset: Tensor) -> "LagStatistics":
+        """The same sums, of A less another offset."""
+        shift = self.offset - offset
+        sums = self.sums + shift[..., None] * self.counts
+        squares = self.squares + shift * (self.sums + sums).sum(-1)
+        return LagStatistics(offset.expand_as(shift), sums, squares, self.sequences)
+
+    def pooled(self) -> "LagStatistics":
+        """The whole batch as one row, for one fit to all its sequences."""
+        aligned = self.about(self.offset[:1])
+        sums, squares = aligned.sums.sum(0, keepdim=True), aligned.squares.sum(0, keepdim=True)
+        return LagStatistics(self.offset[:1], sums, squares, self.sequences * len(self.offset))
+
+    def __add__(self, other: "LagStatistics") -> "LagStatistics":
+        """Pooled row by row."""
+        other = other.about(self.offset)
+        sums, squares = self.sums + other.sums, self.squares + other.squares
+        return LagStatistics(self.offset, sums, squares, self.sequences + other.sequences)
+
+
+def explained(residual: Tensor, total: Tensor) -> Tensor:
+    """R², at least 0; 1 where there is nothing to explain, and NaN where the logits overflowed."""
+    return torch.where(total <= 0, 1, 1 - residual / total).clamp(0, 1)
+
+
+def noise_floor(length: int, sequences: int = 1) -> float:
+    """The expected R² of independent noise: about 2 / length for one sequence."""
+    return (length - 2) / (sequences * length * (length - 1) / 2 - 1)
 
 
 def lag_statistics(query: Tensor, key: Tensor) -> LagStatistics:
