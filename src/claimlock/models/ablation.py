@@ -20,10 +20,12 @@ class PairAblation:
         layers: Sequence[RotaryLayer],
         ranks: Sequence[Sequence[int]],
         *,
-        gain: float = 0.0,
+        gain: float | Sequence[float] = 0.0,
         only: Collection[tuple[int, int]] | None = None,
     ) -> None:
         """`ranks` lists, for each layer, the pairs to ablate; 0 is the fastest.
+
+        `gain` is one for all layers, or one for each.
 
         `only` limits the ablation to some (layer, query head). Each query head then gets its own
         copy of its key head, so that the heads which share that key head are left alone.
@@ -32,7 +34,8 @@ class PairAblation:
             [dim for rank in chosen for dim in layer.rotary_pairs[rank]]
             for layer, chosen in zip(layers, ranks, strict=True)
         ]
-        self._gain, self._only = gain, only
+        self._gains = gain if isinstance(gain, Sequence) else [gain] * len(layers)
+        self._only = only
         #: For each ablated layer's queries and keys, the share of squared length removed: [batch].
         self.removed: list[Tensor] = []
 
@@ -42,7 +45,7 @@ class PairAblation:
         if not dims or (self._only is not None and not chosen):
             return
         gains = torch.ones(heads.query.shape[-1], device=heads.query.device)
-        gains[dims] = self._gain
+        gains[dims] = self._gains[heads.layer]
         if self._only is None:
             heads.query, heads.key = self._scale(heads.query, gains), self._scale(heads.key, gains)
             return

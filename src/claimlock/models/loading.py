@@ -73,7 +73,7 @@ def describe_device(device: torch.device) -> str:
 
 
 def _load(model: Model, dtype: torch.dtype, bench: Bench) -> PreTrainedModel:
-    spread = bench.device == "auto" and torch.cuda.device_count() > 1
+    spread = bench.device in ("auto", "cuda") and torch.cuda.device_count() > 1
     try:
         loaded: Any = AutoModelForCausalLM.from_pretrained(
             model.fetch(),
@@ -92,6 +92,11 @@ def _load(model: Model, dtype: torch.dtype, bench: Bench) -> PreTrainedModel:
         raise InputError(
             f"Model '{model.id}' has no weights for {min(missing)}, which would be left random. "
             "Use a checkpoint of a causal language model."
+        )
+    if spread and {"cpu", "disk"} & set(getattr(net, "hf_device_map", {}).values()):
+        raise InputError(
+            f"Model '{model.id}' does not fit on this job's GPUs. Lower gpu_memory_gb in "
+            "config/config.yaml, so that it asks for more of them."
         )
     if net.device.type == "cpu":
         use_wide_products(net)
