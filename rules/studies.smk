@@ -17,10 +17,20 @@ checkpoint request:
         CONDA
     params:
         claimlock=launcher,
-        shard=SETTINGS.shard_token_gb or 0,
+        shard=shard_size,
     shell:
         "{params.claimlock} rule request {wildcards.name} {wildcards.step}"
         " --shard-token-gb {params.shard} 2>&1 | tee {log}"
+
+
+checkpoint turn:
+    """A registration measures after any that it extends in this run, as they may share cells."""
+    localrule: True
+    input:
+        parents_claims,
+    output:
+        touch(f"{layout.STATE}/{{name}}/turn"),
+    priority: 100
 
 
 for study_name, study in STUDIES.items():
@@ -33,6 +43,7 @@ for study_name, study in STUDIES.items():
                     f"{study_name}_{step.name}"
                 input:
                     ancient(f"results/{{name}}/{step.name}/request.json"),
+                    turn_of(step.name),
                 output:
                     f"results/{{name}}/{step.name}/{{job}}.manifest.json",
                 log:
@@ -43,9 +54,13 @@ for study_name, study in STUDIES.items():
                 conda:
                     CONDA
                 threads: threads_of(step.name)
+                resources:
+                    mem_mb=need_of(step.name, "mem_mb"),
+                    runtime=need_of(step.name, "runtime"),
+                    gpu=need_of(step.name, "gpu"),
                 params:
                     claimlock=launcher,
-                    machine=machine,
+                    machine=machine_options,
                     step=step.name,
                 shell:
                     "{params.claimlock} rule measure {wildcards.name} {params.step} {wildcards.job}"

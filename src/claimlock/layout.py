@@ -10,10 +10,13 @@ OWN_STUDIES = Path("studies")
 RESULTS = Path("results")
 STORE = RESULTS / "store"
 REPORT = RESULTS / "report"
+#: Stamps and locks, all of which may be deleted between runs.
+STATE = Path(".snakemake/claimlock")
 
-_PACKAGE = Path(__file__).parent
+PACKAGE = Path(__file__).resolve().parent
 #: The Snakefile and what it needs: inside the package in a wheel, at the root in a checkout.
-BUNDLE = _PACKAGE / "bundle" if (_PACKAGE / "bundle").is_dir() else _PACKAGE.parents[1]
+BUNDLE = PACKAGE / "bundle" if (PACKAGE / "bundle").is_dir() else PACKAGE.parents[1]
+SNAKEFILE = BUNDLE / "Snakefile"
 RESOURCES = BUNDLE / "resources"
 
 

@@ -12,12 +12,21 @@ app = typer.Typer()
 
 
 @app.command()
-def status(names: Names = None, as_json: AsJson = False) -> None:
-    """Show the claim board, what is stale and why, and how many cells remain."""
+def status(
+    names: Names = None,
+    probe: Annotated[
+        bool,
+        typer.Option("--probe", help="Fetch the models, and time a few real cells of each job."),
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show the claim board, what is stale and why, and what remains; with a name, its cost."""
+    from claimlock.pipeline.forecast import Probe
     from claimlock.pipeline.status import status_of
     from claimlock.report.terminal import print_status
 
-    found = [status_of(experiment) for experiment in open_experiments(names)]
+    how: Probe | None = "cells" if probe else "matrix" if names else None
+    found = [status_of(experiment, probe=how) for experiment in open_experiments(names)]
     if as_json:
         print_json({"registrations": found})
     else:
@@ -30,13 +39,22 @@ def status(names: Names = None, as_json: AsJson = False) -> None:
 def verify(names: Names = None, as_json: AsJson = False) -> None:
     """Re-hash the chain from plan to claim, and name each broken link."""
     from claimlock import layout
-    from claimlock.pipeline.audit import audit
+    from claimlock.pipeline.audit import Problem, audit
     from claimlock.report.terminal import print_audit
 
-    if not names:  # whatever has results is checked, configured or not
-        names = sorted(path.parent.name for path in layout.RESULTS.glob("*/sources.json"))
-    found = {e.name: audit(e, reread=True) for e in open_experiments(names)}
-    sound = all(problem.kind == "behind" for problems in found.values() for problem in problems)
+    # With no names, whatever is frozen or has results is checked, configured or not.
+    recorded = {path.stem for path in layout.PREREG.glob("*.freeze")}
+    for pattern in ("*/sources.json", "*/history.json"):
+        recorded |= {path.parent.name for path in layout.RESULTS.glob(pattern)}
+    found: dict[str, list[Problem]] = {}
+    for name in names or sorted(recorded) or [e.name for e in open_experiments(None)]:
+        try:
+            found[name] = audit(open_experiment(name), reread=True)
+        except InputError as error:
+            if name not in recorded:
+                raise
+            found[name] = [Problem("broken", "plan", f"Its plan does not load: {error}")]
+    sound = not any(problem.is_fault for problems in found.values() for problem in problems)
     if as_json:
         print_json({"sound": sound, "problems": found})
     else:

@@ -9,27 +9,45 @@ app = typer.Typer()
 
 @app.command()
 def sources(name: str) -> None:
-    from claimlock.pipeline import steps
+    from claimlock.pipeline import fetching, steps
 
-    steps.pin_sources(open_experiment(name))
+    experiment = open_experiment(name)
+    fetching.require_available([experiment])
+    steps.pin_sources(experiment)
 
 
 @app.command()
 def request(name: str, step: str, shard_token_gb: float = 0) -> None:
-    from claimlock.pipeline import steps
+    from claimlock import layout
+    from claimlock.evidence import store
+    from claimlock.evidence.cell import Bench
+    from claimlock.evidence.request import Request
+    from claimlock.pipeline import measuring, steps
 
-    steps.request(open_experiment(name), step, shard_bytes=shard_token_gb * 1e9)
+    experiment = open_experiment(name)
+    steps.request(experiment, step, shard_bytes=shard_token_gb * 1e9)
+    # A job with nothing to measure gets its manifest here, and never waits in a cluster's queue.
+    for job in Request.read(layout.request_file(name, step)).jobs:
+        if not layout.manifest_file(name, step, job.id).exists() and all(map(store.find, job.keys)):
+            measuring.measure(experiment, step, job.id, Bench())
 
 
 @app.command()
 def measure(
-    name: str, step: str, job: str, threads: int = 1, device: str = "auto", batch_tokens: int = 0
+    name: str,
+    step: str,
+    job: str,
+    threads: int = 1,
+    device: str = "auto",
+    batch_tokens: int = 0,
+    lease_gpus: int = 0,
 ) -> None:
     from claimlock.evidence.cell import Bench
-    from claimlock.pipeline import measuring
+    from claimlock.pipeline import gpus, measuring
 
     bench = Bench(device=device, threads=threads, batch_tokens=batch_tokens or None)
-    measuring.measure(open_experiment(name), step, job, bench)
+    with gpus.lease(lease_gpus):
+        measuring.measure(open_experiment(name), step, job, bench)
 
 
 @app.command()

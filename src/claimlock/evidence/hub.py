@@ -1,5 +1,6 @@
 """Downloads from the Hugging Face hub. Once one is complete, the hub is never asked again."""
 
+import errno
 from pathlib import Path
 
 from claimlock import layout
@@ -27,26 +28,59 @@ def download(
 ) -> Path:
     from huggingface_hub import errors, snapshot_download  # slow to import, and seldom needed
 
-    what = f"{kind.capitalize()} '{repo}'"
     try:
         folder = Path(
             snapshot_download(repo, repo_type=kind, revision=revision, allow_patterns=[*patterns])
         )
-    except errors.GatedRepoError as error:
-        raise InputError(
-            f"{what} is gated. Accept its terms on huggingface.co, then run 'hf auth login'."
-        ) from error
-    except errors.RevisionNotFoundError as error:
-        raise InputError(f"{what} has no revision '{revision}'. Check its spelling.") from error
     except (errors.HFValidationError, OSError) as error:
-        raise InputError(
-            f"{what} is not a folder here, and the hub did not give it ({type(error).__name__}). "
-            "Check its spelling and your connection; if it is private or gated, get access and "
-            "run 'hf auth login'."
-        ) from error
+        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        raise _explained(error, repo, revision, kind) from error
     files = [file for pattern in patterns for file in folder.glob(pattern)]
-    write_whole(_marker(repo, revision, patterns), to_json(_Download(folder=folder, files=files)))
+    # Offline, the hub's client hands back what it has, which may be a tokenizer alone.
+    if kind != "model" or any(file.suffix == ".safetensors" for file in files):
+        done = _Download(folder=folder, files=files)
+        write_whole(_marker(repo, revision, patterns), to_json(done))
     return folder
+
+
+def refusal(repo: str, revision: str | None) -> InputError | None:
+    """Why the hub will not give a model, found without a download. None if it may."""
+    from huggingface_hub import errors, get_hf_file_metadata, hf_hub_url, try_to_load_from_cache
+
+    try:
+        if not isinstance(try_to_load_from_cache(repo, "config.json", revision=revision), str):
+            get_hf_file_metadata(hf_hub_url(repo, "config.json", revision=revision))
+    except (errors.HFValidationError, errors.HfHubHTTPError) as error:
+        if isinstance(error, ValueError) or error.response.status_code in (401, 403, 404):
+            return _explained(error, repo, revision, "model")
+    except Exception:  # the client's many ways of being offline, which the download explains
+        pass
+    return None
+
+
+def _explained(error: Exception, repo: str, revision: str | None, kind: str) -> InputError:
+    from huggingface_hub import errors
+
+    what = f"{kind.capitalize()} '{repo}'"
+    if isinstance(error, errors.GatedRepoError):
+        return InputError(
+            f"{what} is gated. Accept its terms on its hub page, then run 'hf auth login'."
+        )
+    if isinstance(error, errors.RevisionNotFoundError):
+        return InputError(f"{what} has no revision '{revision}'. Check its spelling.")
+    if isinstance(error, errors.HFValidationError):
+        return InputError(f"{what} is not a folder here. Paths start at the project's folder.")
+    if isinstance(error, errors.HfHubHTTPError) and error.response.status_code < 429:
+        return InputError(
+            f"{what}{f' at {revision}' if revision else ''} is not a folder here, and the hub "
+            f"refused it (HTTP {error.response.status_code}). Check its spelling; if it is "
+            "private or gated, get access and run 'hf auth login'."
+        )
+    return InputError(
+        f"{what} is not on this machine, and the hub is out of reach ({type(error).__name__}). "
+        "Where there is a connection, run 'claimlock download'."
+    )
 
 
 def _marker(repo: str, revision: str | None, patterns: tuple[str, ...]) -> Path:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from pydantic import PositiveFloat, PositiveInt, StringConstraints
+from pydantic import FilePath, PositiveFloat, PositiveInt, StringConstraints
 
 from claimlock import layout
 from claimlock.records import Record
@@ -18,7 +18,14 @@ class Settings(Record):
     #: Tokens in one forward pass; by default, what suits the device.
     batch_tokens: PositiveInt | None = None
     #: Split a model's cells into jobs of about this much work: tokens times gigabytes of weights.
+    #: By default a cluster's jobs, or those of several GPUs, are sized to `job_minutes`.
     shard_token_gb: PositiveFloat | None = None
+    #: The longest time that a cluster job asks for.
+    job_minutes: PositiveInt = 120
+    #: The memory of one GPU; by default, what nvidia-smi shows, or 40 for a cluster.
+    gpu_memory_gb: PositiveFloat | None = None
+    #: For `--sdm conda`, where a study needs more than claimlock's own environment holds.
+    conda_env: FilePath = layout.BUNDLE / "envs/claimlock.yaml"
 
     @classmethod
     def load(cls, overrides: dict[str, Any] | None = None) -> "Settings":

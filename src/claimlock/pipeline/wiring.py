@@ -6,7 +6,9 @@ audit finds the rule's result out of date by content.
 """
 
 import fcntl
+import logging
 import sys
+import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -15,12 +17,11 @@ from typing import IO
 
 from claimlock import layout
 from claimlock.errors import ClaimlockError, InputError
-from claimlock.evidence.request import Job, Request
+from claimlock.evidence.request import Request
+from claimlock.evidence.sources import Model
 from claimlock.pipeline.audit import Problem, audit, refuse_if_broken
 from claimlock.pipeline.experiment import Experiment
 from claimlock.study import Measure, Study
-
-STAMPS = Path(".snakemake/claimlock")
 
 
 @contextmanager
@@ -33,11 +34,25 @@ def plain_errors() -> Iterator[None]:
         sys.exit(error.exit_code)
 
 
+def is_news(record: logging.LogRecord) -> bool:
+    """A filter for Snakemake's log, whose `--quiet` cannot drop these lines and keep the errors."""
+    chatter = (
+        "Select jobs to",
+        "Execute ",
+        "DAG of jobs will be",
+        "Updating checkpoint",
+        "Touching",
+    )
+    return not str(record.msg).startswith(chatter)
+
+
 class Wiring:
     def __init__(self, find_study: Callable[[str], Study], *, is_main_process: bool) -> None:
         self._find_study, self._is_main = find_study, is_main_process
         self._experiments: dict[str, Experiment] = {}
         self._requests: dict[tuple[Path, int], Request] = {}
+        self._outdated: set[str] = set()
+        self._started = time.time()
         self._lock: IO[str] | None = None
 
     def experiment(self, name: str) -> Experiment:
@@ -47,6 +62,7 @@ class Wiring:
                 experiment = Experiment.open(name, self._find_study)
                 if self._is_main:
                     self.renew_stamps(name, audit(experiment))
+                    (layout.STATE / name / "turn").unlink(missing_ok=True)
             self._experiments[name] = experiment
         return self._experiments[name]
 
@@ -59,11 +75,13 @@ class Wiring:
         with plain_errors():
             self._take_lock()
             refuse_if_broken(problems)
+        if problems:
+            self._outdated.add(folder)
         for step in {problem.step for problem in problems}:
             Path(self.stamp(folder, step)).write_text(uuid.uuid4().hex)
 
     def stamp(self, folder: str, step: str) -> str:
-        path = STAMPS / folder / step
+        path = layout.STATE / folder / step
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(uuid.uuid4().hex)
@@ -81,28 +99,34 @@ class Wiring:
         for earlier in self.experiment(name).before(step):
             if isinstance(earlier, Measure):
                 await_request(name=name, step=earlier.name)
-                jobs = self._request(name, earlier.name).jobs
+                jobs = self.request(name, earlier.name).jobs
                 files.append(layout.request_file(name, earlier.name))
                 files += [layout.manifest_file(name, earlier.name, job.id) for job in jobs]
             else:
                 files.append(layout.findings_file(name, earlier.name))
         return [str(file) for file in files]
 
-    def job(self, name: str, step: str, job_id: str) -> Job | None:
-        return next((job for job in self._request(name, step).jobs if job.id == job_id), None)
+    def waits_for(self, name: str) -> list[str]:
+        """The unfinished registrations in this run that `name` extends and may share cells with.
 
-    def threads(self, name: str, step: str, cores: int) -> int:
-        """A job's share of the cores: one-core jobs side by side beat one job on many cores."""
-        measure = self.experiment(name).step(step)
-        limit = measure.max_threads if isinstance(measure, Measure) else None
-        return max(1, min(cores // max(1, len(self._request(name, step).jobs)), limit or cores))
+        Snakemake asks only behind a checkpoint, and by then it has opened every target.
+        """
+        child = self.experiment(name)
+        parents = (self._experiments.get(file.stem) for file in child.registration.files[1:])
+        return [p.name for p in parents if p and self._unfinished(p.name) and _overlap(child, p)]
 
-    def priority(self, name: str, step: str, job_id: str) -> int:
-        """Long jobs start first, so that short ones fill the gaps."""
-        job = self.job(name, step, job_id)
-        return int(job.cost * max(job.source_bytes, 1)).bit_length() if job else 0
+    def under_way(self) -> list[str]:
+        """The registrations in this run that have work left, and wait for no other."""
+        return [name for name in self.opened if self._unfinished(name) and not self.waits_for(name)]
 
-    def _request(self, name: str, step: str) -> Request:
+    def _unfinished(self, name: str) -> bool:
+        try:
+            judged = layout.claims_file(name).stat().st_mtime
+        except FileNotFoundError:
+            return True
+        return name in self._outdated and judged < self._started
+
+    def request(self, name: str, step: str) -> Request:
         path = layout.request_file(name, step)
         if not path.exists():
             return Request()
@@ -113,11 +137,17 @@ class Wiring:
     def _take_lock(self) -> None:
         """Snakemake's own lock outlives a `kill -9`; the kernel releases this one."""
         if self._lock is None:
-            STAMPS.mkdir(parents=True, exist_ok=True)
-            self._lock = (STAMPS / ".lock").open("w")
+            layout.STATE.mkdir(parents=True, exist_ok=True)
+            self._lock = (layout.STATE / ".lock").open("w")
             try:
                 fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError as error:
                 raise InputError("Another run is using this folder. Wait for it to end.") from error
             except OSError:
                 pass  # some cluster file systems have no locks; cells are written atomically anyway
+
+
+def _overlap(child: Experiment, parent: Experiment) -> bool:
+    """Registrations on different models share no cell."""
+    models = {name for name, source in child.sources.items() if isinstance(source, Model)}
+    return not models or not models.isdisjoint(parent.sources)

@@ -1,6 +1,6 @@
 """The claim board in a terminal."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from rich import box
 from rich.console import Console
@@ -9,9 +9,11 @@ from rich.table import Table
 from claimlock.gates.board import Board, Verdict
 from claimlock.gates.checks import show
 from claimlock.pipeline.audit import Problem
-from claimlock.pipeline.status import Status, StepStatus
+from claimlock.pipeline.status import PhaseStatus, Status, StepStatus
 
 _MOST_REASONS = 8
+#: An escape sequence in a plan or a model's output could repaint the verdicts on the screen.
+_CONTROLS = dict.fromkeys((0x1B, *range(0x80, 0xA0)), "\N{REPLACEMENT CHARACTER}")
 
 
 def console() -> Console:
@@ -27,7 +29,7 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     for column in columns:
         table.add_column(column, overflow="fold")
     for row in rows:
-        table.add_row(*row)
+        table.add_row(*(cell.translate(_CONTROLS) for cell in row))
     console().print(table)
 
 
@@ -43,11 +45,17 @@ def print_board(board: Board, *, standing: str | None = None) -> None:
     table.add_column(style="bold", no_wrap=True)
     table.add_column(overflow="fold")
     for claim in claims:
-        table.add_row(claim.id, _headline(claim), style="green" if claim.supported else None)
-        table.add_row("", claim.reason, style="dim")
+        style = "green" if claim.supported and claim.status == "adjudicated" else None
+        table.add_row(claim.id, _headline(claim), style=style)
+        table.add_row("", claim.reason.translate(_CONTROLS), style="dim")
         for earlier in claim.earlier:
             table.add_row("", f"Earlier, at {earlier.time}: {_headline(earlier)}", style="yellow")
     out.print(table)
+    for event in board.freeze[1:]:
+        fields = ", ".join(change.field for change in event.changes)
+        _print_line(f"Amended {event.time} ({fields}): {event.why}")
+    for kept in board.kept:
+        _print_line(f"Evidence kept across a change to {kept.module}: {kept.why}")
 
 
 def print_status(status: Status) -> None:
@@ -62,11 +70,17 @@ def print_status(status: Status) -> None:
     _print_reasons(status.reasons)
     if status.state != "up to date" and status.steps:
         print_table(("step", "cells", "remaining", "note"), map(_step_row, status.steps))
+    if status.phases:
+        out.print()
+        rows = (row for phase in status.phases for row in _phase_rows(phase))
+        print_table(("phase", "panel", "cells", "remaining", "note"), rows)
+    for line in status.forecast.lines() if status.forecast else ():
+        _print_line(line)
 
 
 def print_audit(name: str, problems: Sequence[Problem], *, has_claims: bool) -> None:
     out = console()
-    faults = list(dict.fromkeys(p.message for p in problems if p.kind != "behind"))
+    faults = list(dict.fromkeys(p.message for p in problems if p.is_fault))
     if faults:
         out.print(f"{name}: broken links:", style="bold red")
     elif has_claims:
@@ -74,18 +88,19 @@ def print_audit(name: str, problems: Sequence[Problem], *, has_claims: bool) -> 
     else:
         out.print(f"{name}: no claims yet; what exists is sound.")
     for message in faults:
-        out.print(f"  {message}", soft_wrap=True)
-    _print_reasons(
-        list(dict.fromkeys(f"Note: {p.message}" for p in problems if p.kind == "behind"))
-    )
+        _print_line(f"  {message}")
+    _print_reasons(list(dict.fromkeys(f"Note: {p.message}" for p in problems if not p.is_fault)))
 
 
 def _print_reasons(reasons: Sequence[str]) -> None:
-    out = console()
     for reason in reasons[:_MOST_REASONS]:
-        out.print(f"  {reason}", soft_wrap=True)
+        _print_line(f"  {reason}")
     if len(reasons) > _MOST_REASONS:
-        out.print(f"  ... and {len(reasons) - _MOST_REASONS} more.")
+        _print_line(f"  ... and {len(reasons) - _MOST_REASONS} more.")
+
+
+def _print_line(text: str) -> None:
+    console().print(text.translate(_CONTROLS), soft_wrap=True)
 
 
 def _headline(verdict: Verdict) -> str:
@@ -94,7 +109,16 @@ def _headline(verdict: Verdict) -> str:
         text += f"   effect {show(verdict.estimate)}"
     if verdict.ci:
         text += f"   95% CI [{show(verdict.ci[0])}, {show(verdict.ci[1])}]"
-    return text
+    return text.translate(_CONTROLS)
+
+
+def _phase_rows(phase: PhaseStatus) -> Iterator[tuple[str, ...]]:
+    """Its panels, then its total."""
+    name, note = phase.phase or "", "" if phase.exact else "at most"
+    if any(row.panel for row in phase.panels):
+        for row in phase.panels:
+            yield name, row.panel or "(other)", f"{row.cells:,}", f"{row.remaining:,}", ""
+    yield name, "total", f"{phase.cells:,}", f"{phase.remaining:,}", note
 
 
 def _step_row(step: StepStatus) -> tuple[str, ...]:
