@@ -20,9 +20,7 @@ def project(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
     yield Project(tmp_path)
-    own = {path.name for path in tmp_path.glob("studies/*")}
-    for name in [name for name in sys.modules if name.partition(".")[0] in own]:
-        del sys.modules[name]
+    Project(tmp_path).forget_studies()
 
 
 @pytest.fixture

@@ -78,12 +78,28 @@ class Project:
         return self
 
     def edit(self, path, old, new):
-        """Replace text in a file, and leave the file looking old."""
+        """Replace text in a file, and leave the file looking old. Edited code is imported anew."""
         file = self.root / path
         assert old in file.read_text()
         file.write_text(file.read_text().replace(old, new))
         os.utime(file, (1e9, 1e9))
-        shutil.rmtree(file.parent / "__pycache__", ignore_errors=True)
+        if file.suffix == ".py":
+            self.forget_studies()
+            shutil.rmtree(file.parent / "__pycache__", ignore_errors=True)
+
+    def forget_studies(self):
+        own = {path.stem for path in self.root.glob("studies/*")}
+        for name in [name for name in sys.modules if name.partition(".")[0] in own]:
+            del sys.modules[name]
+
+    def claimlock(self, *words):
+        """A command that must succeed."""
+        outcome = claimlock(*words)
+        assert outcome.code == 0, outcome.text
+        return outcome
+
+    def status(self, name):
+        return claimlock("status", name, "--json").json["registrations"][0]
 
     def run(self, name, **bench):
         """Every rule of a registration in order, without Snakemake or new processes."""

@@ -28,7 +28,7 @@ class Link(Sealed):
 L = TypeVar("L", bound=Link)
 
 
-def read_chain(path: Path, kind: type[L]) -> list[L]:
+def read_chain(path: Path, kind: type[L], *, way_out: str = WAY_OUT) -> list[L]:
     """Every entry, oldest first, or none where the file does not exist."""
     if not path.exists():
         return []
@@ -40,5 +40,5 @@ def read_chain(path: Path, kind: type[L]) -> list[L]:
         if [link.previous for link in links] != [None, *(link.sha256 for link in links[:-1])]:
             raise ValueError("an entry is missing or out of order")
     except ValueError as error:
-        raise altered(path, error, WAY_OUT) from error
+        raise altered(path, error, way_out) from error
     return links

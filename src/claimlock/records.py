@@ -15,6 +15,8 @@ from claimlock.errors import IntegrityError
 
 Scalar = bool | int | float | str | None
 
+REBUILD = "Delete it to rebuild it."
+
 
 class Record(BaseModel):
     """An immutable record that refuses unknown keys."""
@@ -29,7 +31,10 @@ class Stored(Record):
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        return cls.model_validate_json(path.read_bytes())
+        try:
+            return cls.model_validate_json(path.read_bytes())
+        except ValidationError as error:
+            raise altered(path, error, REBUILD) from error
 
 
 class Sealed(Stored):
@@ -38,7 +43,7 @@ class Sealed(Stored):
     sha256: str = ""
 
     def sealed(self) -> Self:
-        content = self.model_dump(mode="json", exclude={"sha256"})
+        content = plain(self.model_dump(mode="json", exclude={"sha256"}))
         return self.model_copy(update={"sha256": digest(content)})
 
     @classmethod
@@ -50,7 +55,7 @@ class Sealed(Stored):
         return record
 
     @classmethod
-    def read(cls, path: Path, *, way_out: str = "Delete it to rebuild it.") -> Self:
+    def read(cls, path: Path, *, way_out: str = REBUILD) -> Self:
         try:
             return cls.unseal(json.loads(path.read_bytes()))
         except ValueError as error:
@@ -58,6 +63,9 @@ class Sealed(Stored):
 
 
 def altered(path: Path, cause: ValueError, way_out: str) -> IntegrityError:
+    faults = cause.errors() if isinstance(cause, ValidationError) else []
+    if any(f["loc"] == ("format",) and isinstance(f["input"], int) for f in faults):
+        return IntegrityError(f"{path} is in a newer format. Upgrade claimlock to read it.")
     unreadable = isinstance(cause, ValidationError | json.JSONDecodeError | UnicodeError)
     why = "it is not a record that this version can read" if unreadable else cause
     return IntegrityError(f"{path} was edited or cut short: {why}. {way_out}")

@@ -1,5 +1,7 @@
 """Freezing and amending plans, and vouching for evidence."""
 
+from typing import Annotated
+
 import typer
 
 from claimlock.cli.common import AsJson, Name, Why, open_experiment, print_json
@@ -41,9 +43,15 @@ def amend(name: Name, why: Why, as_json: AsJson = False) -> None:
 
 
 @app.command()
-def keep(name: Name, why: Why) -> None:
-    """Keep the last run's evidence across a harmless change to the measuring code."""
+def keep(
+    name: Name,
+    why: Why,
+    before: Annotated[
+        str, typer.Option("--from", help="The digest of the older code, if several left evidence.")
+    ] = "",
+) -> None:
+    """Keep stored evidence across a harmless change to the measuring code."""
     from claimlock.pipeline import freezing
 
-    for kept in freezing.keep(open_experiment(name), why):
+    for kept in freezing.keep(open_experiment(name), why, before):
         print(f"Evidence from {kept.module} at {kept.before[:12]} stands for {kept.after[:12]}.")

@@ -45,7 +45,7 @@ class Cell(Record):
 
     @property
     def cost(self) -> float:
-        """Work relative to the other cells of its job, such as tokens, for the time remaining."""
+        """Tokens pushed through the whole model, for estimates of time. Roughly right is enough."""
         return 1.0
 
     def identity(self, pins: Mapping[str, str]) -> dict[str, Any]:
@@ -82,7 +82,7 @@ class Bench:
 
 
 def cell_folder(key: str) -> Path:
-    return layout.STORE / "cells" / key[:2] / key
+    return Path(f"{layout.STORE}/cells/{key[:2]}/{key}")  # one parse: audits call this often
 
 
 def rng_for(*identity: Scalar) -> "np.random.Generator":

@@ -1,8 +1,11 @@
 """What an analysis returns: named estimates, and the tables and documents behind them."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
+
+from pydantic import field_validator
 
 from claimlock.records import Record, Scalar, plain
 
@@ -16,6 +19,12 @@ class Estimate(Record):
     value: Scalar
     ci: tuple[float, float] | None = None
     note: str = ""
+
+    @field_validator("value", mode="before")
+    @classmethod
+    def _keeps_its_type(cls, value: object) -> Any:
+        """pydantic would make floats of numpy's integers and truth values."""
+        return value.item() if hasattr(value, "item") else value
 
     @classmethod
     def of(cls, given: "Estimate | Scalar") -> "Estimate":
@@ -51,3 +60,8 @@ class Findings:
     #: Records or JSON values, each written to results/NAME/KEY.json.
     documents: Mapping[str, Any] = field(default_factory=dict)
     trivial: tuple[Trivial, ...] = ()
+
+    @property
+    def measured_trivial(self) -> tuple[Trivial, ...]:
+        """Without the comparisons that lack a score."""
+        return tuple(row for row in self.trivial if math.isfinite(row.score + row.model_score))

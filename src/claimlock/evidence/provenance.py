@@ -1,19 +1,22 @@
 """What is recorded about a measurement without being part of its key."""
 
 import platform
-import sys
-from importlib.metadata import version
+from functools import cache
+from importlib.metadata import distributions
 from pathlib import Path
 
 from claimlock import layout
 from claimlock.evidence.code import code_text
 from claimlock.records import Scalar, Sealed, to_json, write_whole
+from claimlock.registration.credentials import refuse_credentials
 
 _LIBRARIES = (
     "claimlock",
     "numpy",
     "pandas",
+    "pyarrow",
     "scipy",
+    "statsmodels",
     "sympy",
     "tokenizers",
     "torch",
@@ -28,10 +31,15 @@ class CodeCopy(Sealed):
 
 
 def environment() -> dict[str, Scalar]:
-    """The platform, and the version of each numerical library that this process has imported."""
-    libraries = {name: version(name) for name in _LIBRARIES if name in sys.modules}
+    """The platform, and the version of each numerical library."""
     system = f"{platform.system()} {platform.machine()}"
-    return {"python": platform.python_version(), "platform": system, **libraries}
+    return {"python": platform.python_version(), "platform": system, **_versions()}
+
+
+@cache
+def _versions() -> dict[str, str]:
+    installed = {name: next(iter(distributions(name=name)), None) for name in _LIBRARIES}
+    return {name: found.version for name, found in installed.items() if found}
 
 
 def code_file(code: str) -> Path:
@@ -40,4 +48,7 @@ def code_file(code: str) -> Path:
 
 def keep_copy_of_code(module: str, code: str) -> None:
     if not code_file(code).exists():
-        write_whole(code_file(code), to_json(CodeCopy(modules=code_text(module)).sealed()))
+        modules = code_text(module)
+        for name, text in modules.items():
+            refuse_credentials(text, name)
+        write_whole(code_file(code), to_json(CodeCopy(modules=modules).sealed()))

@@ -5,14 +5,19 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from importlib.util import resolve_name
+from itertools import islice
 from typing import Any
 
+from claimlock.errors import InputError
 from claimlock.evidence import store
 from claimlock.evidence.cell import Cell
-from claimlock.evidence.code import code_digest
+from claimlock.evidence.code import code_digest, code_files
 from claimlock.evidence.kept import accepted_digests
 from claimlock.evidence.sources import Pin, sources_in
 from claimlock.records import Record, Scalar, Sealed, Stored, digest
+
+#: The most cells in one step.
+MAX_CELLS = 200_000
 
 
 class Wanted(Record):
@@ -43,6 +48,8 @@ class Request(Stored):
     skipped: str | None = None
     #: The digest of each measuring module when the request was made.
     code: dict[str, str] = {}
+    #: The older digests whose evidence could stand in for those, by `claimlock keep`.
+    kept: tuple[str, ...] = ()
     jobs: tuple[Job, ...] = ()
     cells: tuple[Wanted, ...] = ()
 
@@ -59,7 +66,9 @@ def measure_reference(kind: type[Cell]) -> str:
 
 
 def measuring_module(kind: type[Cell]) -> str:
-    return measure_reference(kind).partition(":")[0]
+    """The code in a cell's key: its measuring module, and its own if that does not import it."""
+    module = measure_reference(kind).partition(":")[0]
+    return module if kind.__module__ in code_files(module) else f"{module}+{kind.__module__}"
 
 
 def cell_key(cell: Cell, pins: Mapping[str, str], *, code: str, epoch: int) -> str:
@@ -74,16 +83,21 @@ def make_request(
     A job's work is the cost of its cells times the size of its sources; `shard_bytes` caps it.
     """
     digests = {name: pin.digest for name, pin in pins.items()}
-    accepted: dict[str, list[str]] = {}
+    cells = list(islice(cells, MAX_CELLS + 1))
+    if len(cells) > MAX_CELLS:
+        raise InputError(
+            f"The design needs over {MAX_CELLS:,} cells in one step. Make it smaller, or split it "
+            "into several registrations."
+        )
+    modules = {kind: measuring_module(kind) for kind in dict.fromkeys(map(type, cells))}
+    accepted = {module: accepted_digests(code_digest(module)) for module in modules.values()}
     wanted = []
+    job_of: dict[str, str] = {}
     groups: dict[str, dict[str, Cell]] = defaultdict(dict)
     for cell in cells:
         kind = type(cell)
-        if (module := measuring_module(kind)) not in accepted:
-            accepted[module] = accepted_digests(code_digest(module))
-        keys = [
-            (cell_key(cell, digests, code=code, epoch=epoch), code) for code in accepted[module]
-        ]
+        codes = accepted[modules[kind]]
+        keys = [(cell_key(cell, digests, code=code, epoch=epoch), code) for code in codes]
         key, code = next((k for k in keys if len(keys) > 1 and store.find(k[0])), keys[0])
         wanted.append(
             Wanted(
@@ -94,10 +108,12 @@ def make_request(
                 labels=cell.labels,
             )
         )
-        groups[cell.job][key] = cell
+        # The same weights under two names give the same cell, which one job measures.
+        groups[job_of.setdefault(key, cell.job)][key] = cell
     jobs = [job for name, group in groups.items() for job in _jobs(name, group, pins, shard_bytes)]
     current = {module: codes[0] for module, codes in accepted.items()}
-    return Request(code=current, jobs=tuple(jobs), cells=tuple(wanted))
+    kept = tuple(code for codes in accepted.values() for code in codes[1:])
+    return Request(code=current, kept=kept, jobs=tuple(jobs), cells=tuple(wanted))
 
 
 def _jobs(
@@ -109,7 +125,7 @@ def _jobs(
     for key, cell in cells.items():
         shards[int(work // shard_bytes) if shard_bytes else 0].append(key)
         work += cell.cost * size
-    label = re.sub(r"[^\w.-]+", "-", name, flags=re.ASCII)
+    label = re.sub(r"[^\w.-]+", "-", name, flags=re.ASCII).lstrip(".-")[:100] or "cells"
     return [
         Job(
             id=f"{label}-{digest(sorted(keys))[:16]}",

@@ -3,10 +3,11 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, model_validator
+from pydantic import BaseModel, field_validator, model_validator
 
 from claimlock import layout
 from claimlock.errors import InputError
@@ -30,6 +31,9 @@ MODEL_FILES = (
     "merges.txt",
     "chat_template.jinja",
 )
+
+
+_watchers: list[set[Path]] = []
 
 
 class Pin(Sealed):
@@ -133,6 +137,14 @@ class DataFile(Source):
     def _from_a_bare_path(cls, value: Any) -> Any:
         return {"path": value} if isinstance(value, str) else value
 
+    @field_validator("path")
+    @classmethod
+    def _resources_stay_in_their_folder(cls, path: str) -> str:
+        inner = Path(path.removeprefix("resource:"))
+        if path.startswith("resource:") and (inner.is_absolute() or ".." in inner.parts):
+            raise ValueError(f"'{path}' leaves the folder of resources")
+        return path
+
     @property
     def id(self) -> str:
         if not self.dataset:
@@ -150,6 +162,8 @@ class DataFile(Source):
             raise InputError(
                 f"There is no data file '{self.id}'. Paths start at the project's folder."
             )
+        for fetched in _watchers:
+            fetched.add(files["data"])
         return files["data"]
 
     def _place(self) -> Path | None:
@@ -159,6 +173,16 @@ class DataFile(Source):
         if self.path.startswith("resource:"):
             return layout.RESOURCES / self.path.removeprefix("resource:")
         return Path(self.path).expanduser()
+
+
+@contextmanager
+def watching_data() -> Iterator[set[Path]]:
+    """The data files that are fetched meanwhile, which an export must then carry."""
+    _watchers.append(set())
+    try:
+        yield _watchers[-1]
+    finally:
+        _watchers.pop()
 
 
 def sources_in(value: object) -> dict[str, Source]:

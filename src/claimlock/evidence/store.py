@@ -3,12 +3,13 @@
 import hashlib
 import shutil
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from claimlock import layout
 from claimlock.errors import IntegrityError
-from claimlock.evidence.cell import Measured, cell_folder
+from claimlock.evidence.cell import CellRef, Measured, cell_folder
 from claimlock.evidence.memo import content_digest
 from claimlock.records import Scalar, Sealed, file_sha256, to_json, write_synced
 
@@ -38,12 +39,18 @@ def find(key: str) -> CellRecord | None:
     return record if all((folder / name).exists() for name in record.files) else None
 
 
+def every_record() -> Iterator[CellRecord]:
+    """Each cell that was ever measured in this project, under any plan or code."""
+    for path in (layout.STORE / "cells").glob("*/[!.]*/cell.json"):
+        yield CellRecord.read(path, way_out=_way_out(path.parent.name))
+
+
 def check(record: CellRecord, *, reread: bool = False) -> None:
     """Re-hash a cell's files. With `reread`, even large ones that seem untouched."""
     for name, expected in record.files.items():
         path = cell_folder(record.key) / name
         if (file_sha256 if reread else content_digest)(path) != expected:
-            raise IntegrityError(f"{path} was edited or cut short. {_way_out(record.key)}")
+            raise _altered(path, record.key)
 
 
 def put(
@@ -78,16 +85,16 @@ def put(
         shutil.rmtree(partial, ignore_errors=True)
 
 
-def read_rows(cells: Iterable[tuple[str, Mapping[str, Scalar]]], table: str) -> "pd.DataFrame":
-    """One table of many cells, given as keys with their labels. Cells that lack it add no rows."""
+def read_rows(cells: Iterable[tuple[CellRef, Mapping[str, Scalar]]], table: str) -> "pd.DataFrame":
+    """One table of many cells, with their labels as columns. Cells that lack it add no rows."""
     import pandas as pd  # the workflow imports this module on every run, and reads no rows
     import pyarrow as pa
     import pyarrow.parquet as pq
 
     parts, labels = [], []
-    for key, cell_labels in cells:
-        if (path := cell_folder(key) / f"{table}.parquet").exists():
-            parts.append(pq.ParquetFile(path).read(use_threads=False))
+    for cell, cell_labels in cells:
+        if (content := _verified(cell, f"{table}.parquet")) is not None:
+            parts.append(pq.ParquetFile(pa.BufferReader(content)).read(use_threads=False))
             labels.append(cell_labels)
     if not parts:
         return pd.DataFrame()
@@ -95,6 +102,23 @@ def read_rows(cells: Iterable[tuple[str, Mapping[str, Scalar]]], table: str) -> 
     columns = pd.DataFrame(labels)
     columns = columns.loc[columns.index.repeat([len(part) for part in parts])]
     return columns.reset_index(drop=True).join(rows)
+
+
+def _verified(cell: CellRef, name: str) -> bytes | None:
+    """A cell's file, hashed as it is read, so that no analysis ever sees altered evidence."""
+    record = find(cell.key)
+    if record is None or record.sha256 != cell.sha256:
+        raise IntegrityError(f"{cell_folder(cell.key)} changed during this run. Run again.")
+    if name not in record.files:
+        return None
+    content = cell.file(name).read_bytes()
+    if hashlib.sha256(content).hexdigest() != record.files[name]:
+        raise _altered(cell.file(name), cell.key)
+    return content
+
+
+def _altered(path: Path, key: str) -> IntegrityError:
+    return IntegrityError(f"{path} was edited or cut short. {_way_out(key)}")
 
 
 def _as_file(name: str, content: "pd.DataFrame | bytes") -> tuple[str, bytes]:

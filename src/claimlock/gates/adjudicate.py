@@ -1,12 +1,12 @@
 """From a plan and its estimates to a status, an outcome and a reason for every claim."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from claimlock.evidence.findings import Estimate
 from claimlock.gates.board import ClaimResult, GateResult, Status, StepEvidence
 from claimlock.gates.checks import Judgement, all_hold, explain, judge, judge_all
-from claimlock.gates.standing import lost_standing
+from claimlock.gates.standing import Footing, gates_of, lost_standing
 from claimlock.registration.freeze import Version
 from claimlock.registration.schema import Check, Claim, Plan
 
@@ -32,6 +32,19 @@ class Case:
     versions: Sequence[Version] = ()
     #: Evidence made elsewhere has no standing, and a gate that it cannot speak to does not block.
     foreign: bool = False
+    #: The measuring steps that the analysis behind each estimate could read.
+    origins: Mapping[str, Collection[str]] = field(default_factory=dict)
+
+    def gates(self) -> tuple[GateResult, ...]:
+        unfinished = {item.step for item in self.evidence if item.missing}
+        results = []
+        for name, gate in self.plan.gates.items():
+            result = judge_gate(name, self.plan, self.estimates)
+            if unfinished & self._beyond(gate.checks, set()):
+                reason = f"{result.reason} (so far: the evidence is incomplete)"
+                result = result.model_copy(update={"reason": reason})
+            results.append(result)
+        return tuple(results)
 
     def claims(self) -> tuple[ClaimResult, ...]:
         beyond = (
@@ -49,12 +62,11 @@ class Case:
 
     def _claim(self, name: str) -> ClaimResult:
         claim = self.plan.claims[name]
-        steps = [step for step in claim.evidence or self.lineage if step in self.lineage]
-        needed = {earlier for step in steps for earlier in self.lineage[step]}
-        evidence = [item for item in self.evidence if item.step in needed]
-        status, outcome, reason = self._verdict(name, steps, evidence)
+        footing = self._footing(claim)
+        evidence = [item for item in self.evidence if item.step in footing.read]
+        status, outcome, reason = self._verdict(name, footing, evidence)
         shown = self.estimates.get(claim.estimate or "") if status != "pending" else None
-        supporting = {"pass", *(band.name for band in claim.bands if band.supports)}
+        supporting = {b.name for b in claim.bands if b.supports} if claim.bands else {"pass"}
         return ClaimResult(
             id=name,
             status=status,
@@ -69,18 +81,38 @@ class Case:
             evidence=tuple(sorted(h for item in evidence for h in item.manifests.values())),
         )
 
+    def _footing(self, claim: Claim) -> Footing:
+        """The steps that the claim names, and any that its checks read all the same."""
+        own = {step for step in claim.evidence or self.lineage if step in self.lineage}
+        banded = [check for band in claim.bands for check in band.checks]
+        own |= self._beyond([*claim.checks, *claim.precise_if, *banded], own)
+        path = {earlier for step in own for earlier in self.lineage[step]}
+        gated = [check for gate in claim.requires for check in self.plan.gates[gate].checks]
+        read = path | self._beyond([*claim.informative_if, *gated], path)
+        return Footing(frozenset(own), frozenset(path), frozenset(read))
+
+    def _beyond(self, checks: Iterable[Check], steps: set[str]) -> set[str]:
+        """The steps behind those estimates in `checks` that cannot have come from `steps`."""
+        leaves = (leaf for check in checks for leaf in check.leaves())
+        origins = (self.origins.get(leaf.estimate or "", ()) for leaf in leaves)
+        return {step for origin in origins if steps.isdisjoint(origin) for step in origin}
+
     def _verdict(
-        self, name: str, steps: Sequence[str], evidence: Sequence[StepEvidence]
+        self, name: str, footing: Footing, evidence: Sequence[StepEvidence]
     ) -> tuple[Status, str | None, str]:
         claim = self.plan.claims[name]
         if short := next((item for item in evidence if item.missing), None):
             lacks = f"{short.missing} of its {short.cells} cells"
             return "pending", None, f"Step '{short.step}' still lacks {lacks}"
 
-        gates = [judge_gate(gate, self.plan, self.estimates) for gate in claim.requires]
+        names = gates_of(name, self.plan, footing)
+        gates = [judge_gate(gate, self.plan, self.estimates) for gate in names]
         shut = [g for g in gates if g.open is False or (g.open is None and not self.foreign)]
         if blocking := next((g for g in shut if self.plan.gates[g.id].otherwise == "skip"), None):
             return "not_evaluable", None, f"Blocked, as {blocking.reason}"
+        on_path = (item for item in evidence if item.step in footing.path)
+        if skipped := next((item.skipped for item in on_path if item.skipped), None):
+            return "not_evaluable", None, f"Blocked, as {skipped}"
 
         guards = judge_all(claim.informative_if, self.estimates, self.plan)
         informative = all_hold(guards)
@@ -93,7 +125,7 @@ class Case:
         if self.foreign:
             lost: str | None = "the evidence was made elsewhere"
         else:
-            lost = lost_standing(name, self.plan, self.versions, steps)
+            lost = lost_standing(name, self.plan, self.versions, footing)
         if lost := lost or (shut[0].reason if shut else None):
             return "non_confirmatory", outcome, f"{why}. Not confirmatory, as {lost}"
         return "adjudicated", outcome, why

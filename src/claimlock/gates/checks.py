@@ -52,7 +52,7 @@ def judge(check: Check, estimates: Mapping[str, Estimate], plan: Plan) -> Judgem
         if isinstance(value, str) and limits.keys() != {"equals"}:
             raise InputError(f"The estimate {subject} is a word, so check it with 'equals'.")
         holds = all(_compare(op, value, limit) for op, limit in limits.items())
-        text = f"{subject} is {show(value)}"
+        text = f"{subject} is {_show_apart(value, limits.values())}"
         if not (holds and "equals" in limits):
             text += f", {'which is' if holds else 'but must be'} {describe(limits)}"
     name = check.name or subject
@@ -92,6 +92,13 @@ def show(value: Scalar) -> str:
     if isinstance(value, float):
         return f"{value:.3g}" if abs(value) < 0.1 else f"{round(value, 4):.12g}"
     return str(value)
+
+
+def _show_apart(value: Scalar, limits: Iterable[Scalar]) -> str:
+    """With more digits where rounding would make a value look like a limit that it is not."""
+    alike = (limit for limit in limits if show(limit) == show(value))
+    differs = any(not _compare("equals", value, limit) for limit in alike)
+    return f"{value:.12g}" if differs and isinstance(value, float) else show(value)
 
 
 def _compare(op: str, value: Any, limit: Any) -> bool:

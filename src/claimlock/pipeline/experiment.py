@@ -1,6 +1,6 @@
 """An experiment: a registration together with the study that it names."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -50,6 +50,11 @@ class Experiment:
     def versions(self) -> list[Version]:
         return read_versions(self.name)
 
+    @property
+    def freeze(self) -> str | None:
+        """The hash of the last entry of the freeze record; None for a draft."""
+        return self.versions[-1].sha256 if self.versions else None
+
     @cached_property
     def sources(self) -> dict[str, Source]:
         return sources_in(self.design)
@@ -60,10 +65,13 @@ class Experiment:
         return {name: pin for name, pin in pins.items() if pin}
 
     def pin_sources(self) -> dict[str, Pin]:
-        """Every source's content, after any download and the study's check that they suit."""
+        """Every source's content, after any download and the study's check that they suit.
+
+        In an export the sources are known but absent, and passed the check where it was made.
+        """
         try:
             pins = {name: source.pin() for name, source in self.sources.items()}
-            if self.study.check:
+            if self.study.check and all(source.local_files() for source in self.sources.values()):
                 self.study.function(self.study.check)(self.design)
         except InputError as error:
             raise InputError(f"{self.registration.files[0]}: {error}") from error
@@ -97,5 +105,5 @@ class Experiment:
         return {module: code_digest(module) for module in modules}
 
 
-def digests(pins: dict[str, Pin]) -> dict[str, str]:
+def digests(pins: Mapping[str, Pin]) -> dict[str, str]:
     return {name: pin.digest for name, pin in pins.items()}

@@ -1,9 +1,17 @@
-"""Every verdict that a registration has had. It lives in the store, and is only ever added to."""
+"""Every verdict that a registration has had. It is only ever added to.
+
+Nothing could work it out again, so it is kept twice: in the store, and beside the claims. Either
+copy restores the other.
+"""
+
+from pathlib import Path
 
 from claimlock import layout
-from claimlock.chain import Link, read_chain
+from claimlock.chain import WAY_OUT, Link, read_chain
+from claimlock.errors import IntegrityError
 from claimlock.gates.board import Board, ClaimResult, EarlierVerdict, Verdict
 from claimlock.pipeline.experiment import Experiment
+from claimlock.records import write_whole
 
 
 class Entry(Link):
@@ -17,21 +25,39 @@ class Entry(Link):
     verdicts: tuple[Verdict, ...] = ()
 
 
+def history_files(name: str) -> tuple[Path, Path]:
+    return layout.history_file(name), layout.document_file(name, "history")
+
+
 def read_history(name: str) -> list[Entry]:
-    return read_chain(layout.history_file(name), Entry)
+    return max(_copies(name).values(), key=len)
+
+
+def lagging_copies(name: str) -> list[Path]:
+    """The copy that is missing, or lacks the last entries, if there is one."""
+    copies = _copies(name)
+    return [path for path, found in copies.items() if len(found) < max(map(len, copies.values()))]
+
+
+def mend_history(name: str) -> None:
+    for lagging in lagging_copies(name):
+        (whole,) = set(history_files(name)) - {lagging}
+        write_whole(lagging, whole.read_bytes())
 
 
 def record_start(experiment: Experiment) -> str | None:
     """Note that work began under a freeze, so that the freeze record cannot later go unmissed."""
+    mend_history(experiment.name)
     if not experiment.versions:
         return None
     entry = _entry(experiment)
     known = next((e for e in read_history(experiment.name) if e.freeze == entry.freeze), None)
-    return (known or entry.append_to(layout.history_file(experiment.name))).sha256
+    return known.sha256 if known else _append(experiment.name, entry)
 
 
 def record_verdicts(experiment: Experiment, board: Board) -> str:
     """Append the board's verdicts, unless they repeat the last ones. Returns the entry's hash."""
+    mend_history(experiment.name)
     fields = set(Verdict.model_fields)
     entry = _entry(experiment).model_copy(
         update={
@@ -44,7 +70,7 @@ def record_verdicts(experiment: Experiment, board: Board) -> str:
     for last in read_history(experiment.name)[-1:]:
         if last.model_dump(exclude=link) == entry.model_dump(exclude=link):
             return last.sha256
-    return entry.append_to(layout.history_file(experiment.name)).sha256
+    return _append(experiment.name, entry)
 
 
 def with_earlier_verdicts(board: Board) -> Board:
@@ -82,6 +108,23 @@ def _withdrawn(board: Board, entries: list[Entry]) -> list[ClaimResult]:
     ]
 
 
+def _copies(name: str) -> dict[Path, list[Entry]]:
+    first, second = files = history_files(name)
+    way_out = "Delete it, and the next run restores it from {}."
+    copies = {
+        path: read_chain(path, Entry, way_out=way_out.format(other) if other.exists() else WAY_OUT)
+        for path, other in (files, (second, first))
+    }
+    if any(a.sha256 != b.sha256 for a, b in zip(*copies.values(), strict=False)):
+        raise IntegrityError(f"{first} and {second} tell different histories. {WAY_OUT}")
+    return copies
+
+
+def _append(name: str, entry: Entry) -> str:
+    appended = entry.append_to(layout.history_file(name))
+    mend_history(name)
+    return appended.sha256
+
+
 def _entry(experiment: Experiment) -> Entry:
-    freeze = experiment.versions[-1].sha256 if experiment.versions else None
-    return Entry(registration_sha256=experiment.registration.sha256, freeze=freeze)
+    return Entry(registration_sha256=experiment.registration.sha256, freeze=experiment.freeze)

@@ -1,19 +1,29 @@
 """The expensive rule: measure the cells of one job that the store lacks."""
 
 import pkgutil
+import sys
 from collections import defaultdict
+from collections.abc import Iterable
 
 from claimlock import layout
 from claimlock.errors import IntegrityError
 from claimlock.evidence import store
 from claimlock.evidence.cell import Bench, Cell
-from claimlock.evidence.code import code_digest
+from claimlock.evidence.code import module_digests
 from claimlock.evidence.provenance import environment, keep_copy_of_code
-from claimlock.evidence.request import Manifest, Request, cell_key, measure_reference
+from claimlock.evidence.request import (
+    Manifest,
+    Request,
+    cell_key,
+    measure_reference,
+    measuring_module,
+)
 from claimlock.evidence.sources import sources_in
 from claimlock.pipeline.experiment import Experiment
 from claimlock.pipeline.progress import Progress
-from claimlock.records import to_json, write_whole
+from claimlock.records import digest, to_json, write_whole
+
+_CHANGED = "the measuring code, a model or a data file changed after this job was planned"
 
 
 def measure(experiment: Experiment, step: str, job_id: str, bench: Bench) -> None:
@@ -21,16 +31,16 @@ def measure(experiment: Experiment, step: str, job_id: str, bench: Bench) -> Non
     request = Request.read(layout.request_file(experiment.name, step))
     job = {job.id: job for job in request.jobs}[job_id]
     wanted = {cell.key: cell for cell in request.cells}
-    missing: dict[str, dict[str, Cell]] = defaultdict(dict)
+    missing: dict[tuple[str, str], dict[str, Cell]] = defaultdict(dict)
     for key in job.keys:
         if record := store.find(key):
             store.check(record)
         else:
             cell = wanted[key].cell()
-            missing[measure_reference(type(cell))][key] = cell
+            missing[measure_reference(type(cell)), wanted[key].code][key] = cell
 
     title = f"{experiment.name} {step} {job_id.rpartition('-')[0]}"
-    for reference, cells in missing.items():
+    for (reference, _), cells in missing.items():
         _measure_cells(reference, cells, bench, epoch=experiment.plan.evidence_epoch, title=title)
 
     hashes = {key: r.sha256 if (r := store.find(key)) else None for key in sorted(job.keys)}
@@ -41,19 +51,18 @@ def measure(experiment: Experiment, step: str, job_id: str, bench: Bench) -> Non
 def _measure_cells(
     reference: str, cells: dict[str, Cell], bench: Bench, *, epoch: int, title: str
 ) -> None:
-    module = reference.partition(":")[0]
     function = pkgutil.resolve_name(reference)
-    code = code_digest(module)
-    pins = {name: s.pin().digest for name, s in sources_in(list(cells.values())).items()}
+    module = measuring_module(type(next(iter(cells.values()))))
+    watch = _Watch(module, cells.values())
+    code, pins = digest(watch.code), watch.pins
     if any(cell_key(cell, pins, code=code, epoch=epoch) != key for key, cell in cells.items()):
-        raise IntegrityError(
-            f"{title}: the measuring code, a model or a data file changed after this job was "
-            "planned. Run again."
-        )
+        raise IntegrityError(f"{title}: {_CHANGED}. Run again.")
     keep_copy_of_code(module, code)
 
     progress = Progress(title, [cell.cost for cell in cells.values()])
     for cell, measured in function(list(cells.values()), bench):
+        if watch.saw_a_change():
+            raise IntegrityError(f"{title}: {_CHANGED}. Run again.")
         store.put(
             cell_key(cell, pins, code=code, epoch=epoch),
             measured,
@@ -63,3 +72,29 @@ def _measure_cells(
         )
         progress.advance(cell.cost)
     progress.finish()
+
+
+class _Watch:
+    """What a job's keys stand for. An edit during the job would file a cell under a false key."""
+
+    def __init__(self, module: str, cells: Iterable[Cell]) -> None:
+        self._sources = sources_in(list(cells))
+        self._files = [path for s in self._sources.values() for path in s.local_files().values()]
+        self._times = self._change_times()
+        self.pins = {name: source.pin().digest for name, source in self._sources.items()}
+        self.code = module_digests(module)
+        #: Code that is already imported cannot change.
+        self._unimported = self.code.keys() - sys.modules.keys()
+
+    def saw_a_change(self) -> bool:
+        if imported := {name for name in self._unimported if name in sys.modules}:
+            self._unimported -= imported
+            if any(module_digests(name).get(name) != self.code[name] for name in imported):
+                return True
+        if (times := self._change_times()) == self._times:
+            return False
+        self._times = times
+        return any(source.pin().digest != self.pins[name] for name, source in self._sources.items())
+
+    def _change_times(self) -> list[int]:
+        return [path.stat().st_ctime_ns for path in self._files if path.exists()]

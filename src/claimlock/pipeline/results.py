@@ -1,20 +1,22 @@
 """Reading what earlier steps wrote under results/NAME."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from claimlock import layout
+from claimlock.errors import IntegrityError
 from claimlock.evidence import store
 from claimlock.evidence.cell import CellRef
+from claimlock.evidence.code import code_digest
 from claimlock.evidence.findings import Estimate, Findings, Trivial
 from claimlock.evidence.request import Manifest, Request
 from claimlock.evidence.sources import Pin
 from claimlock.gates.board import StepEvidence
-from claimlock.pipeline.experiment import Experiment
-from claimlock.records import Scalar, Stored, file_sha256
+from claimlock.pipeline.experiment import Experiment, digests
+from claimlock.records import REBUILD, Scalar, Stored, digest, file_sha256
 from claimlock.study import Inputs, Measure, Step
 
 if TYPE_CHECKING:
@@ -30,6 +32,8 @@ class Sources(Stored):
 class StoredFindings(Stored):
     """findings.json. Its tables are Parquet files beside it."""
 
+    #: The digest of the design, sources, code and evidence that they came from.
+    basis: str = ""
     estimates: dict[str, Estimate]
     trivial: tuple[Trivial, ...]
     documents: dict[str, Any]
@@ -44,6 +48,7 @@ class StoredEvidence:
     #: The hash of each of those cells, by key.
     hashes: dict[str, str]
     manifests: list[Path] = field(default_factory=list)
+    _tables: "dict[str, pd.DataFrame]" = field(default_factory=dict, init=False, compare=False)
 
     @classmethod
     def read(cls, name: str, step: str) -> "StoredEvidence":
@@ -61,11 +66,14 @@ class StoredEvidence:
         return self.keys <= self.hashes.keys()
 
     def table(self, name: str) -> "pd.DataFrame":
-        return store.read_rows(((ref.key, labels) for ref, labels in self.cells()), name)
+        if name not in self._tables:
+            self._tables[name] = store.read_rows(self.cells(), name)
+        return self._tables[name].copy(deep=False)
 
     def cells(self) -> list[tuple[CellRef, dict[str, Scalar]]]:
-        stored = (cell for cell in self.request.cells if cell.key in self.hashes)
-        return [(CellRef(key=c.key, sha256=self.hashes[c.key]), c.labels) for c in stored]
+        """A cell that a plan lists twice under the same labels counts once."""
+        stored = {(c.key, *c.labels.items()): c for c in self.request.cells if c.key in self.hashes}
+        return [(CellRef(key=c.key, sha256=self.hashes[c.key]), c.labels) for c in stored.values()]
 
     def summary(self, step: str) -> StepEvidence:
         return StepEvidence(
@@ -95,9 +103,23 @@ class Results:
                 results.evidence[step.name] = evidence = StoredEvidence.read(name, step.name)
                 results.files += [layout.request_file(name, step.name), *evidence.manifests]
             else:
-                results.findings[step.name] = _read_findings(name, step.name)
+                results.findings[step.name] = read_findings(name, step.name)
                 results.files.append(layout.findings_file(name, step.name))
         return results
+
+    def basis(self, step: Step, pins: Mapping[str, Pin]) -> str:
+        """A digest of all that determines the findings of an analysis."""
+        experiment = self.experiment
+        steps = (*experiment.before(step.name), step)
+        modules = experiment.modules(*(s.function for s in steps if not isinstance(s, Measure)))
+        evidence = {
+            s.name: [(found.hashes.get(c.key), c.labels) for c in found.request.cells]
+            for s in steps
+            if (found := self.evidence.get(s.name))
+        }
+        return digest(
+            [experiment.plan.design, digests(pins), code_digest("+".join(modules)), evidence]
+        )
 
     def inputs(self, step: str | None) -> Inputs[Any]:
         """What a step may see of them. With None, all of them."""
@@ -109,11 +131,29 @@ class Results:
         )
 
 
-def _read_findings(name: str, step: str) -> Findings:
-    import pandas as pd  # the workflow imports this module on every run, and reads no tables
-
+def read_findings(name: str, step: str) -> Findings:
     stored = StoredFindings.read(layout.findings_file(name, step))
-    tables = {
-        table: pd.read_parquet(layout.table_file(name, step, table)) for table in stored.tables
-    }
-    return Findings(stored.estimates, tables, stored.documents, stored.trivial)
+    files = {key: (layout.table_file(name, step, key), h) for key, h in stored.tables.items()}
+    return Findings(stored.estimates, _StoredTables(files), stored.documents, stored.trivial)
+
+
+@dataclass(eq=False)
+class _StoredTables(Mapping[str, "pd.DataFrame"]):
+    """Read only when asked for: most steps want none, and pandas is slow to import."""
+
+    #: Each table's file, and the hash that it had when it was written.
+    files: dict[str, tuple[Path, str]]
+
+    def __getitem__(self, table: str) -> "pd.DataFrame":
+        import pandas as pd
+
+        path, expected = self.files[table]
+        if file_sha256(path) != expected:
+            raise IntegrityError(f"{path} was edited or cut short. {REBUILD}")
+        return pd.read_parquet(path)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.files)
+
+    def __len__(self) -> int:
+        return len(self.files)

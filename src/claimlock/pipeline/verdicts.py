@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from claimlock.evidence.cell import CellRef
 from claimlock.evidence.findings import Findings
 from claimlock.evidence.kept import kept_for
-from claimlock.gates.adjudicate import Case, judge_gate
+from claimlock.gates.adjudicate import Case
 from claimlock.gates.board import Board, PlanEvent, StepEvidence
 from claimlock.pipeline.experiment import Experiment
 from claimlock.pipeline.results import Results
@@ -73,17 +73,24 @@ def _board(
         for step in experiment.steps
         if isinstance(step, Measure)
     }
+    origins: dict[str, list[str]] = {}
+    for analysis, findings in inputs.findings.items():
+        read = [step.name for step in experiment.before(analysis) if isinstance(step, Measure)]
+        origins |= dict.fromkeys(findings.estimates, read)
+    case = Case(plan, estimates, evidence, lineage, versions, foreign, origins)
     event_fields = set(PlanEvent.model_fields)
     return Board(
         registration=experiment.name,
         registration_sha256=experiment.registration.sha256,
         study=plan.study,
         question=plan.question.strip(),
-        claims=Case(plan, estimates, evidence, lineage, versions, foreign).claims(),
+        claims=case.claims(),
         estimates={name: estimate.value for name, estimate in estimates.items()},
         intervals={name: estimate.ci for name, estimate in estimates.items() if estimate.ci},
-        gates=tuple(judge_gate(name, plan, estimates) for name in plan.gates),
-        trivial=tuple(row for findings in inputs.findings.values() for row in findings.trivial),
+        gates=case.gates(),
+        trivial=tuple(
+            row for findings in inputs.findings.values() for row in findings.measured_trivial
+        ),
         evidence=tuple(evidence),
         freeze=tuple(PlanEvent(**version.model_dump(include=event_fields)) for version in versions),
     )

@@ -77,7 +77,7 @@ def git_commit() -> str | None:
 
 def _differences(before: Any, after: Any, path: str) -> Iterator[Change]:
     prefix = f"{path}." if path else ""
-    if isinstance(before, dict) and isinstance(after, dict):
+    if isinstance(before, dict) and isinstance(after, dict) and not _null_moved(before, after):
         for key in sorted(before.keys() | after.keys()):
             yield from _differences(before.get(key), after.get(key), prefix + key)
     elif _are_records(before) and _are_records(after) and len(before) == len(after):
@@ -85,6 +85,11 @@ def _differences(before: Any, after: Any, path: str) -> Iterator[Change]:
             yield from _differences(pair[0], pair[1], f"{prefix}{index}")
     elif json.dumps(before, sort_keys=True) != json.dumps(after, sort_keys=True):
         yield Change(field=path, before=before, after=after)
+
+
+def _null_moved(before: dict[str, Any], after: dict[str, Any]) -> bool:
+    """Inside a list, a null differs from a key left out, which takes its default."""
+    return any((before | after)[key] is None for key in before.keys() ^ after.keys())
 
 
 def _are_records(value: Any) -> bool:

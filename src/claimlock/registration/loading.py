@@ -1,6 +1,7 @@
 """Finding a registration, resolving `extends`, and saying plainly what is wrong with it."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,7 +16,9 @@ from claimlock.registration.safe_yaml import read_mapping
 from claimlock.registration.schema import NAME_PATTERN, Plan
 
 #: Folders under results/, and targets of the workflow, that a registration's name would shadow.
-RESERVED = frozenset({"all", "store", "report", "download", "logs", "request", "sources"})
+RESERVED = frozenset(
+    {"all", "calibrate", "download", "logs", "report", "request", "sources", "store"}
+)
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -78,9 +81,20 @@ def validate(schema: type[M], content: Any, file: Path, *, under: str = "") -> M
     except ValidationError as error:
         # A misspelt key also leaves the right one missing: report the cause, not the effect.
         first = min(error.errors(), key=lambda e: e["type"] != "extra_forbidden")
-        field = ".".join(str(part) for part in (under, *first["loc"]) if part != "")
+        field = ".".join(str(part) for part in (under, *_place(first, content)) if part != "")
         where = f"{file}: {field}" if field else str(file)
         raise InputError(f"{where}: {_explain(first, schema)}") from error
+
+
+def _place(error: ErrorDetails, content: Any) -> Iterator[int | str]:
+    """Where an error lies in the file, without the names of types that pydantic puts among keys."""
+    for position, part in enumerate(error["loc"], start=1):
+        keys = range(len(content)) if isinstance(content, list) else content
+        if isinstance(keys, range | dict) and part in keys:
+            content = content[part]
+        elif error["type"] != "missing" or position < len(error["loc"]):
+            continue
+        yield part
 
 
 def _explain(error: ErrorDetails, schema: type[BaseModel]) -> str:

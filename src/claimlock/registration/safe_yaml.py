@@ -1,54 +1,68 @@
-"""YAML with no surprises: no duplicate keys, no dates, no runaway aliases."""
+"""YAML with no surprises: no duplicate keys, no dates, no octal numbers, no runaway aliases."""
 
+import math
 import re
-from collections.abc import Hashable
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from claimlock.errors import InputError
+from claimlock.registration.credentials import refuse_credentials
 
 MAX_BYTES = 1_000_000
 MAX_VALUES = 100_000
 MAX_DEPTH = 32
 
+_TAG = "tag:yaml.org,2002:"
+
 
 class _Loader(yaml.CSafeLoader):
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
-        seen = set()
-        for key, _ in node.value:
-            if not isinstance(key, yaml.ScalarNode):
-                raise yaml.MarkedYAMLError(None, None, "a key must be a word", key.start_mark)
-            if key.value in seen:
-                problem = f"the key '{key.value}' appears twice; keep one"
-                raise yaml.MarkedYAMLError(None, None, problem, key.start_mark)
-            seen.add(key.value)
-            if not key.tag.endswith(":merge"):
-                key.tag = "tag:yaml.org,2002:str"
-        return super().construct_mapping(node, deep)
+    def construct_document(self, node: yaml.Node) -> Any:
+        _check_keys(node)
+        return super().construct_document(node)
 
 
-# YAML 1.1 reads 1e-3 as text, and 2027-01-04 as a date, which JSON cannot hold.
+def _integer(loader: _Loader, node: yaml.ScalarNode) -> int | str:
+    """YAML 1.1 reads 010 as eight, and 1:30 as ninety."""
+    if ":" in node.value:
+        return str(node.value)
+    digits = node.value.replace("_", "")
+    return int(digits) if digits.lstrip("+-").isdigit() else int(digits, 0)
+
+
+def _real(loader: _Loader, node: yaml.ScalarNode) -> float:
+    if not math.isfinite(value := loader.construct_yaml_float(node)):
+        raise _fault(node.start_mark, f"'{node.value}' is not a finite number")
+    return value
+
+
+# YAML 1.1 also reads 1e-3, -.5 and 08 as text, and 2027-01-04 as a date, which JSON cannot hold.
+_Loader.add_implicit_resolver(f"{_TAG}int", re.compile(r"^[-+]?[0-9]+$"), list("-+0"))
 _Loader.add_implicit_resolver(
-    "tag:yaml.org,2002:float", re.compile(r"^[-+]?\d+(\.\d*)?[eE][-+]?\d+$"), list("-+0123456789")
+    f"{_TAG}float",
+    re.compile(r"^[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?$"),
+    list("-+.0123456789"),
 )
-_Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
-for _tag in ("binary", "set"):
-    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", _Loader.yaml_constructors[None])
+_Loader.add_constructor(f"{_TAG}int", _integer)
+_Loader.add_constructor(f"{_TAG}float", _real)
+for _kind in ("timestamp", "value"):
+    _Loader.add_constructor(f"{_TAG}{_kind}", lambda _, node: node.value)
 
 
 def read_mapping(path: Path) -> dict[str, Any]:
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is over {MAX_BYTES:,} bytes. Move its data to a file of its own.")
-    text = path.read_bytes()
     try:
+        text = path.read_text("utf-8-sig")
+        refuse_credentials(text, path)
         _check_size(text)
         content = yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"{path}{line}: {error.problem}.") from error
-    except yaml.YAMLError as error:
+        context = f" ({error.context})" if error.context else ""
+        raise InputError(f"{path}{line}: {error.problem}{context}.") from error
+    except (yaml.YAMLError, UnicodeError) as error:
         raise InputError(f"{path} is not readable text. Save it as UTF-8.") from error
     except ValueError as error:
         raise InputError(f"{path}: {error}.") from error
@@ -57,13 +71,33 @@ def read_mapping(path: Path) -> dict[str, Any]:
     return content
 
 
-def _check_size(text: bytes) -> None:
+def _check_keys(node: yaml.Node) -> None:
+    """Make every key text, and refuse one that is given twice."""
+    if isinstance(node, yaml.SequenceNode):
+        for item in node.value:
+            _check_keys(item)
+    elif isinstance(node, yaml.MappingNode):
+        seen = set()
+        for key, value in node.value:
+            if not isinstance(key, yaml.ScalarNode):
+                raise _fault(key.start_mark, "a key must be a word")
+            if key.value in seen:
+                raise _fault(key.start_mark, f"the key '{key.value}' appears twice; keep one")
+            seen.add(key.value)
+            if key.tag != f"{_TAG}merge":
+                key.tag = f"{_TAG}str"
+            _check_keys(value)
+
+
+def _check_size(text: str) -> None:
     """Count values and depth as if every alias were written out, without writing any out."""
     count = 0
     anchors: dict[str | None, tuple[int, int]] = {}
     open_nodes: list[tuple[str | None, int]] = []
     heights = [0]
     for event in yaml.parse(text, _Loader):
+        if getattr(event, "tag", None):
+            raise _fault(event.start_mark, "tags are not read; quote text that starts with '!'")
         size, height = 0, 0
         if isinstance(event, yaml.CollectionStartEvent):
             open_nodes.append((event.anchor, count))
@@ -86,3 +120,7 @@ def _check_size(text: bytes) -> None:
             raise ValueError(f"with its aliases written out it holds over {MAX_VALUES:,} values")
         if len(open_nodes) + height > MAX_DEPTH:
             raise ValueError(f"it nests more than {MAX_DEPTH} levels deep")
+
+
+def _fault(mark: Any, problem: str) -> yaml.MarkedYAMLError:
+    return yaml.MarkedYAMLError(None, None, problem, mark)

@@ -46,6 +46,8 @@ class Check(Record):
             raise ValueError("a check needs exactly one of 'estimate', 'all' and 'any'")
         if bool(self.estimate) != bool(self.limits):
             raise ValueError(f"'estimate' goes together with one of: {', '.join(COMPARISONS)}")
+        if self.bound and not self.estimate:
+            raise ValueError("'bound' goes together with 'estimate'")
         return self
 
 
@@ -85,6 +87,8 @@ class Claim(Record):
             raise ValueError("a claim needs either 'checks' or 'bands'")
         if self.bands and (self.bands[-1].checks or not all(b.checks for b in self.bands[:-1])):
             raise ValueError("the last band, and only the last, has no checks: it takes the rest")
+        if self.bands and self.precise_if:
+            raise ValueError("'precise_if' goes with 'checks'; give the imprecise case a band")
         return self
 
 
