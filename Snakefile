@@ -8,6 +8,7 @@ min_version("9.27")
 include: "workflow/common.smk"
 include: "rules/sources.smk"
 include: "rules/studies.smk"
+include: "rules/report.smk"
 
 
 rule all:
@@ -15,6 +16,7 @@ rule all:
     localrule: True
     input:
         configured_claims,
+        "results/report/index.html" if SETTINGS.registrations else [],
 
 
 onsuccess:

@@ -1,10 +1,12 @@
-"""Calibrating gates, and checking a manuscript against the claim board."""
+"""Calibrating gates, writing the report, and checking a manuscript against the claim board."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from claimlock.cli.common import AsJson, Name, open_experiment, print_json
+from claimlock.cli import rules
+from claimlock.cli.common import AsJson, Name, Names, open_experiment, open_experiments, print_json
 
 app = typer.Typer()
 
@@ -53,3 +55,56 @@ def calibrate(
         ),
     )
     console().print("", *shown.warnings(found), f"The plot is {picture}.", sep="\n")
+
+
+@rules.app.command("calibrate")
+def calibrate_briefly(name: str) -> None:
+    """For the report of a plan that nobody has calibrated."""
+    from claimlock.pipeline import calibrating
+
+    experiment = open_experiment(name)
+    calibrating.store(experiment, calibrating.calibrate(experiment, seconds=15, most_runs=40))
+
+
+@app.command()
+def report(names: Names = None) -> None:
+    """Write results/report from the results so far. A plain run does this by itself."""
+    from claimlock.report.build import build_report
+    from claimlock.report.freshness import PAGE
+
+    for chapter in build_report(open_experiments(names and list(dict.fromkeys(names)))):
+        if chapter.failure:
+            typer.echo(f"{chapter.name}: {chapter.failure}", err=True)
+    print(f"The report is {PAGE}")
+
+
+@app.command()
+def check(
+    manuscript: Annotated[Path, typer.Argument(help="A .tex or .md file.")],
+    names: Names = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the statements in a manuscript that the claim board does not allow.
+
+    It matches phrases, and does not understand prose.
+    """
+    from claimlock.report.boards import current_board
+    from claimlock.report.manuscript import read_manuscript
+    from claimlock.report.overclaims import LIMITS, overclaims
+    from claimlock.report.wording import count
+
+    files = read_manuscript(manuscript)
+    boards = [current_board(experiment) for experiment in open_experiments(names)]
+    for current in boards:
+        if current.notices:
+            typer.echo(f"{current.board.registration}: {' '.join(current.notices)}", err=True)
+    found = overclaims((said for sentences in files.values() for said in sentences), boards)
+    if as_json:
+        print_json({"files": list(files), "disallowed": found, "limits": LIMITS})
+    else:
+        for item in found:
+            print(f"{item.file}:{item.line}: “{item.words}”\n  {item.sentence}\n  {item.why}\n")
+        against = ", ".join(current.board.registration for current in boards)
+        total = f"{count(len(found), 'disallowed statement')} in {count(len(files), 'file')}"
+        print(f"{total}, against {against}.\n{LIMITS}")
+    raise typer.Exit(int(bool(found)))

@@ -20,8 +20,8 @@ from claimlock.records import Scalar, digest, to_json, write_whole
 
 #: The null gets this many runs for each one at a planted effect, since a small rate needs more.
 NULL_SHARE = 3
-#: The runs at each planted effect, where a limit on time decides their number.
-FEWEST_RUNS, MOST_RUNS = 5, 200
+#: The runs at each planted effect that no limit on time cuts short.
+FEWEST_RUNS = 5
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,7 @@ def calibrate(
     *,
     seconds: float,
     runs: int | None = None,
+    most_runs: int = 200,
     effects: Sequence[float] = (),
 ) -> Calibration:
     """Simulate `runs` studies at each effect, or as many as fit in `seconds` of processor time.
@@ -79,7 +80,7 @@ def calibrate(
     simulate = study.function(study.simulate)
     trials: dict[float, list[list[_Trial]]] = defaultdict(list)
     deadline = time.process_time() + seconds
-    for done in range(runs or MOST_RUNS):
+    for done in range(runs or most_runs):
         if runs is None and done >= FEWEST_RUNS and time.process_time() > deadline:
             break
         for effect in (*[0.0] * NULL_SHARE, *planted):

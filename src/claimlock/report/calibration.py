@@ -2,7 +2,6 @@
 
 import math
 
-import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
@@ -92,14 +91,14 @@ def _warning(row: Calibrated) -> str:
     return f"{subject} is not calibrated: the simulated evidence never decided it."
 
 
-def table(calibration: Calibration) -> pd.DataFrame:
-    """One row for each claim, gate or check at each effect, in plain numbers."""
-    return pd.DataFrame(
-        row.model_dump(include={"kind", "id", "check", "rule", "flag"})
-        | rate.model_dump(include={"effect", "runs", "passes", "undecided"})
-        | {"rate": rate.share, "ci_low": rate.ci[0], "ci_high": rate.ci[1]}
-        for row in calibration.rows
-        for rate in row.rates
+def summary(row: Calibrated) -> str:
+    """A claim's or gate's rates, in one sentence."""
+    if row.flag == "not_simulated":
+        return "The simulated evidence never decided it."
+    null, largest = row.rates[0], row.rates[-1]
+    return (
+        f"It passes {null.passes} of {null.runs} simulated studies under the null, and "
+        f"{largest.passes} of {largest.runs} at an effect of {largest.effect:g}."
     )
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from matplotlib import cycler
+from cycler import cycler
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -19,6 +19,10 @@ STYLE: dict[Any, Any] = {
     "font.size": 9,
     "image.cmap": HEATMAP,
     "legend.frameon": False,
+    # Publishers refuse the Type 3 fonts that are matplotlib's default.
+    "pdf.fonttype": 42,
+    "savefig.dpi": 200,
+    "svg.hashsalt": "claimlock",
     # Labels come from plans and models, so a dollar sign is only a dollar sign.
     "text.parse_math": False,
 }
