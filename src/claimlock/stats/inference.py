@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -27,6 +27,29 @@ def mean_interval(
         return float(data.mean()), float(data.mean())
     result = stats.bootstrap((data,), np.mean, n_resamples=resamples, method=method, rng=rng)
     return float(result.confidence_interval.low), float(result.confidence_interval.high)
+
+
+def difference_interval(
+    first: ArrayLike, second: ArrayLike, *, resamples: int, rng: np.random.Generator | int
+) -> tuple[float, float] | None:
+    """A 95% percentile interval for a difference of means; None where a side has under two."""
+    samples = [np.asarray(values, dtype=float) for values in (first, second)]
+    if min(map(len, samples)) < 2:
+        return None
+
+    def difference(a: NDArray[np.float64], b: NDArray[np.float64], axis: int) -> Any:
+        return a.mean(axis=axis) - b.mean(axis=axis)
+
+    result = stats.bootstrap(
+        samples, difference, n_resamples=resamples, method="percentile", rng=rng
+    )
+    return float(result.confidence_interval.low), float(result.confidence_interval.high)
+
+
+def share_interval(count: int, total: int) -> tuple[float, float]:
+    """Wilson's 95% interval."""
+    interval = stats.binomtest(count, total).proportion_ci(method="wilson")
+    return float(interval.low), float(interval.high)
 
 
 def sign_flip_p(values: ArrayLike, *, draws: int, rng: np.random.Generator | int) -> float:

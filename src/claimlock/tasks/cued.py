@@ -45,6 +45,10 @@ def cued_copy(pools: Pools, rng: np.random.Generator, *, length: int, gap: int) 
     return Example(tokens, np.concatenate(positions), np.stack(candidates))
 
 
+def cued_questions(length: int, gap: int) -> int:
+    return CHOICES * len(list(_blocks(length, gap)))
+
+
 def _blocks(length: int, gap: int) -> Iterator[tuple[Ids, Ids]]:
     """The positions of each source and its cues. Gaps that are multiples of 30 pack best."""
     taken = np.zeros(length, dtype=bool)

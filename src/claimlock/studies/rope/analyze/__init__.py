@@ -1,0 +1,1 @@
+"""From the RoPE study's evidence to named estimates."""

@@ -1,0 +1,1 @@
+"""The measuring code of the RoPE study."""
