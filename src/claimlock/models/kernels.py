@@ -8,11 +8,11 @@ matrix. Time is O(T d (d + log T)) and memory O(T d).
 from dataclasses import dataclass
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from claimlock.models.tap import Heads
 
-_BLOCK = 32
+_BLOCK = 64
 
 
 @dataclass(frozen=True)
@@ -80,11 +80,6 @@ def explained(residual: Tensor, total: Tensor) -> Tensor:
     return torch.where(total <= 0, 1, 1 - residual / total).clamp(0, 1)
 
 
-def noise_floor(length: int, sequences: int = 1) -> float:
-    """The expected R² of independent noise: about 2 / length for one sequence."""
-    return (length - 2) / (sequences * length * (length - 1) / 2 - 1)
-
-
 def lag_statistics(query: Tensor, key: Tensor) -> LagStatistics:
     """`query` is [batch, heads, tokens, dims]; `key` may have fewer heads, shared in runs."""
     batch, heads, length, dims = query.shape
@@ -93,13 +88,13 @@ def lag_statistics(query: Tensor, key: Tensor) -> LagStatistics:
     q_mean, k_mean = q.mean(-2, keepdim=True), k.mean(-2, keepdim=True)
     # A - offset = q · (k - k_mean) + row, where `row` depends on the query alone.
     k = k - k_mean
-    row = ((q - q_mean) * k_mean).sum(-1).double()
+    row = (q - q_mean).mul_(k_mean).sum(-1).double()
 
-    spectrum = torch.linalg.vecdot(_spectrum(k), _spectrum(q), dim=-2)
-    sums = torch.fft.irfft(spectrum.cdouble(), n=2 * length)[..., 1:length]
+    spectrum = _spectrum(q).mul_(_spectrum(k).conj_physical_()).sum(-2)
+    sums = torch.fft.irfft(spectrum.to(torch.complex128), n=2 * length)[..., 1:length]
     sums = sums + row.flip(-1).cumsum(-1).flip(-1)[..., 1:]
 
-    row_sums = (q * (k.cumsum(-2) - k)).sum(-1).double()
+    row_sums = (q * k.cumsum(-2).sub_(k)).sum(-1).double()
     earlier = torch.arange(length, device=q.device)
     squares = _causal_squares(q, k) + (row * (2 * row_sums + earlier * row)).sum(-1)
     offset = (q_mean.double() * k_mean.double()).sum((-2, -1))
@@ -129,11 +124,13 @@ def _spectrum(vectors: Tensor) -> Tensor:
 
 
 def _causal_squares(q: Tensor, k: Tensor) -> Tensor:
-    """Σ_{s<t} (q_t · k_s)²: exactly within each block, and through Gram matrices across blocks."""
-    padding = (0, 0, 0, -q.shape[-2] % _BLOCK)
-    q, k = (nn.functional.pad(x, padding).unflatten(-2, (-1, _BLOCK)) for x in (q, k))
-    within = (q @ k.mT).tril_(-1).square_().sum((-2, -1))
-    grams = (k[..., :-1, :, :].mT @ k[..., :-1, :, :]).cumsum_(-3)
-    later = q[..., 1:, :, :]
-    across = (later @ grams).mul_(later).sum((-2, -1))
-    return within.double().sum(-1) + across.double().sum(-1)
+    """Σ_{s<t} (q_t · k_s)²: directly within each block, and by a Gram matrix for earlier keys."""
+    batch, groups, shared, _, dims = q.shape
+    gram = q.new_zeros(batch * groups, dims, dims)
+    total = q.new_zeros(batch * groups, shared, dtype=torch.float64)
+    for q_block, k_block in zip(q.split(_BLOCK, -2), k.split(_BLOCK, -2), strict=True):
+        queries, keys = (x.reshape(batch * groups, -1, dims) for x in (q_block, k_block))
+        total += (queries @ keys.mT).unflatten(1, (shared, -1)).tril_(-1).square_().sum((-2, -1))
+        total += (queries @ gram).mul_(queries).unflatten(1, (shared, -1)).sum((-2, -1))
+        gram.baddbmm_(keys.mT, keys)
+    return total.view(batch, groups, shared)

@@ -6,9 +6,11 @@ from typing import TypeVar
 
 import torch
 from numpy.typing import ArrayLike
+from transformers import AutoConfig, PreTrainedConfig
 
 from claimlock.errors import InputError
 from claimlock.evidence.cell import Bench
+from claimlock.evidence.sources import Model
 from claimlock.models.batching import in_batches
 from claimlock.models.loading import Decoder
 from claimlock.models.tap import Heads, Tap, tapped
@@ -35,8 +37,8 @@ def scan(
     A batch is merged only once it is whole, so one that runs out of memory is not counted twice.
     """
     net, tokens = decoder.net, torch.as_tensor(sequences)
-    require_fit(decoder, length=tokens.shape[1], highest_id=int(tokens.max()))
-    layers = net.config.get_text_config().num_hidden_layers
+    config = net.config.get_text_config()
+    require_fit(decoder.name, config, length=tokens.shape[1], highest_id=int(tokens.max()))
     merged: list[T] = []
 
     def run(rows: slice) -> None:
@@ -44,7 +46,7 @@ def scan(
 
         def look(heads: Heads) -> None:
             seen.append(read(heads))
-            if len(seen) == layers:
+            if len(seen) == config.num_hidden_layers:
                 raise _LastLayerRead
 
         with suppress(_LastLayerRead), tapped(*taps, look):
@@ -55,15 +57,24 @@ def scan(
     return merged
 
 
-def require_fit(decoder: Decoder, *, length: int, highest_id: int) -> None:
-    config = decoder.net.config.get_text_config()
+def text_config(model: Model) -> PreTrainedConfig:
+    """A model's sizes, without its weights."""
+    try:
+        config = AutoConfig.from_pretrained(model.fetch(), trust_remote_code=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"Model '{model.id}' has a config.json that does not load.") from error
+    sizes: PreTrainedConfig = config.get_text_config()
+    return sizes
+
+
+def require_fit(name: str, config: PreTrainedConfig, *, length: int, highest_id: int = 0) -> None:
     if length > (limit := getattr(config, "max_position_embeddings", length)):
         raise InputError(
-            f"Model '{decoder.name}' takes at most {limit:,} tokens, not {length:,}. "
+            f"Model '{name}' takes at most {limit:,} tokens, not {length:,}. "
             "Choose a shorter length."
         )
     if highest_id >= config.vocab_size:
         raise InputError(
-            f"Model '{decoder.name}' has ids up to {config.vocab_size - 1}, not {highest_id}. "
+            f"Model '{name}' has ids up to {config.vocab_size - 1}, not {highest_id}. "
             "Use ids from its own tokenizer."
         )
