@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from claimlock import layout
+from claimlock.chain import read_chain
 from claimlock.errors import InputError
 from claimlock.evidence import store
 from claimlock.evidence.code import code_digest
@@ -63,10 +64,16 @@ def keep(experiment: Experiment, why: str, before: str = "") -> list[Kept]:
     last_run = {code for _, request in _requests(experiment) for code in request.code.values()}
     chosen = {}
     for module, cells in sorted(_older_evidence(experiment).items()):
-        codes = [code for code in cells if code.startswith(before)]
-        codes = [code for code in codes if code in last_run] or codes
+        # Code that was itself vouched for comes first, so that each reason stays on the board.
+        vouched = (kept.after for kept in read_chain(KEPT_FILE, Kept))
+        supply = {
+            c: sum(cells[old] for old in set(accepted_digests(c))) for c in (*cells, *vouched)
+        }
+        codes = [code for code in supply if supply[code] and code.startswith(before)]
+        superseded = {old for code in codes for old in accepted_digests(code)[1:]}
+        codes = [c for c in codes if c in last_run] or [c for c in codes if c not in superseded]
         if len(codes) > 1:
-            listed = "".join(f"\n  {c[:12]}: {cells[c]} cells, by {code_file(c)}" for c in codes)
+            listed = "".join(f"\n  {c[:12]}: {supply[c]} cells, by {code_file(c)}" for c in codes)
             raise InputError(
                 f"Several versions of {module} left evidence. Name one with --from:{listed}"
             )
