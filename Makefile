@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := pip install --quiet --constraint constraints.txt --editable
 SNAKEFILES := Snakefile rules workflow
 
-.PHONY: run test lint test-slow bench format
+.PHONY: run test lint test-slow test-slurm bench format
 
 run: .venv/.installed
 	$(BIN)/snakemake --cores all
@@ -21,6 +21,9 @@ lint: .venv/.installed-dev
 
 test-slow: .venv/.installed-dev
 	$(BIN)/pytest -m slow
+
+test-slurm: .venv/.installed-dev
+	scripts/with_slurm $(BIN)/pytest -m slurm tests/portability/test_slurm.py
 
 bench: .venv/bench/.installed
 	.venv/bench/bin/python scripts/bench

@@ -19,7 +19,7 @@ from claimlock.studies import find_study, study_names
 from claimlock.study import Measure
 
 with plain_errors():
-    SETTINGS = Settings.load(config)
+    SETTINGS = Settings.load(config, as_module=not workflow.modifier.is_main_snakefile())
     STUDY_OF = {name: study_of(name) for name in (*registered_names(), *SETTINGS.registrations)}
     STUDIES = {name: find_study(name) for name in study_names() if name in STUDY_OF.values()}
 

@@ -27,7 +27,7 @@ def matrix_flops() -> float:
     """The best FLOP/s that this machine's CPUs reach in a tenth of a second, in float32."""
     import numpy as np  # a status with nothing left to measure needs none of it
 
-    side = 768
+    side = 512
     matrix, best = np.ones((side, side), np.float32), float("inf")
     end = time.perf_counter() + 0.1
     while (start := time.perf_counter()) < end:

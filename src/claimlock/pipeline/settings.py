@@ -28,7 +28,12 @@ class Settings(Record):
     conda_env: FilePath = layout.BUNDLE / "envs/claimlock.yaml"
 
     @classmethod
-    def load(cls, overrides: dict[str, Any] | None = None) -> "Settings":
-        """The project's file, under what Snakemake was given with `--config`."""
-        written = read_mapping(layout.CONFIG) if layout.CONFIG.exists() else {}
+    def load(
+        cls, overrides: dict[str, Any] | None = None, *, as_module: bool = False
+    ) -> "Settings":
+        """The project's file, under what Snakemake was given with `--config`.
+
+        Where another workflow imports ours, that file is theirs, and is left unread.
+        """
+        written = read_mapping(layout.CONFIG) if layout.CONFIG.exists() and not as_module else {}
         return validate(cls, written | (overrides or {}), layout.CONFIG)

@@ -63,6 +63,9 @@ class Wiring:
                 if self._is_main:
                     self.renew_stamps(name, audit(experiment))
                     (layout.STATE / name / "turn").unlink(missing_ok=True)
+            # All at once: Snakemake lists a folder one time, and misses what is added later.
+            for step in ("sources", *(step.name for step in experiment.steps), "claims"):
+                self.stamp(name, step)
             self._experiments[name] = experiment
         return self._experiments[name]
 
