@@ -1,0 +1,1 @@
+"""From cells to evidence: problems, their distances, trained networks, and attempts."""
