@@ -47,10 +47,11 @@ def test_a_sign_flip_over_three_units_cannot_pass(coin):
     analysis = coin.root / "studies/coin/analyze.py"
     analysis.write_text(analysis.read_text() + SIGN_FLIP)
     replan(coin, tested={"checks": [{"estimate": "p", "below": 0.05}]})
-    said = " ".join(claimlock("calibrate", "coin", "--runs", 5, "--effect", 0.3).out.split())
-    assert "“p: below 0.05” cannot pass: it did in none of 20 runs" in said
-    assert "Its value ran from 0.25 to" in said
-    assert "Gate screen can hardly fail: it passed 15 of 15 null runs" in said
+    said = " ".join(claimlock("calibrate", "coin", "--runs", 10, "--effect", 0.3).out.split())
+    assert (
+        "planted: claim tested; “p: below 0.05” in claim tested, whose value ran from 0.25" in said
+    )
+    assert "no evidence of the effect: gate screen." in said
     assert (coin.root / "results/coin/calibration/power.png").stat().st_size > 5000
     assert coin.measured() == []
 

@@ -8,6 +8,7 @@ from claimlock.cli.common import open_experiment
 from claimlock.report.boards import current_board
 from claimlock.report.manuscript import read_manuscript
 from claimlock.report.overclaims import overclaims
+from claimlock.report.wording import allowed
 
 
 def claim(least, tier="confirmatory", **more):
@@ -140,6 +141,13 @@ def test_a_sentence_that_names_a_registration_is_held_to_it(judged):
     (judged.root / "a.md").write_text("In coin-b, H1 passed.\nIn coin, H1 passed.\nH1 passed.")
     assert places("a.md") == [("a.md", 2), ("a.md", 3)]
     assert places("a.md", "coin-b") == []
+
+
+def test_the_reports_own_wording_is_allowed(judged):
+    statements = [statement.text for statement in allowed(current_board(open_experiment("coin")))]
+    (judged.root / "a.md").write_text("\n".join(statements), encoding="utf-8")
+    assert len(statements) == 4
+    assert places("a.md") == []
 
 
 def test_nothing_is_supported_before_a_run(coin):

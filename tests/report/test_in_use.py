@@ -32,7 +32,7 @@ def test_in_a_browser(report, hostile, tmp_path, width, height):
         page.goto(alone.as_uri())
 
         assert page.locator(".asked").inner_text() == hostile
-        why = page.locator(".why").bounding_box()
+        why = page.locator(".why").first.bounding_box()
         assert why["y"] + why["height"] < height
         assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True, True]
 

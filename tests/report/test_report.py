@@ -51,7 +51,7 @@ def test_a_claim_leads_down_to_its_cells(coin):
     claimlock("freeze", "coin")
     board = coin.run("coin")
     page, claim = report(), board.claim("biased")
-    assert "2 of 2 claims supported. Supported: “The coins favour heads" in page.text
+    assert "2 of 2 claims supported. Supported: The coins favour heads" in page.text
     assert f"adjudicated: pass {claim.estimate:.4f}".rstrip("0") in page.text
     assert "In a preregistered test, “The coins favour heads by at least 0.1” was" in page.text
     assert "“Other coins favour heads too”: out of scope" in page.text
@@ -72,16 +72,16 @@ def test_a_claim_leads_down_to_its_cells(coin):
         (
             "0.4",
             (
-                "1 of 2 claims supported. Not supported: “The coins favour heads",
-                "required: at least 0.1",
+                "1 of 2 claims supported. Not supported: The coins favour heads",
+                "but had to be at least 0.1). Supported: There were at least 100 flips",
                 "adjudicated: fail",
-                "A trivial strategy matches or beats the model in 1 of 1",
+                "A trivial strategy does as well in 1 of 1",
             ),
         ),
         (
             "0.0",
             (
-                "No verdict. The gate “The pilot sees heads at all” failed, which blocks biased",
+                "Blocked: The gate “The pilot sees heads at all” failed (pilot.heads: 0, but",
                 "not evaluable: no outcome",
                 "It needs: pilot.heads, at least 0.2 (now 0).",
                 "or its opposite: it has no outcome",
@@ -99,7 +99,7 @@ def test_negative_and_blocked_runs(coin, chance, expected):
 
 
 def test_unstarted_partial_and_outdated_runs(coin, monkeypatch):
-    assert "Pending. The run has not reached its verdicts." in report().text
+    assert "Pending: The run has not reached its verdicts." in report().text
     monkeypatch.setenv("COIN_FAILING_SEED", "2")
     coin.run("coin")
     assert "Measure the 2 missing cells: claimlock run coin" in report().text
@@ -109,7 +109,7 @@ def test_unstarted_partial_and_outdated_runs(coin, monkeypatch):
     coin.run("coin")
     coin.edit("config/prereg/coin.yaml", "min_bias: 0.1", "min_bias: 0.4")
     text = report().text
-    assert "Pending. The plan has changed" in text
+    assert "Pending: The plan has changed" in text
     assert "Supported" not in text
 
 
@@ -138,7 +138,7 @@ def test_text_stays_text_and_links_lead_somewhere(illustrated, hostile):
     claimlock("rule", "calibrate", "coin")
     page = report()
     assert page.text.count(hostile) > 5
-    assert "Gate screen can hardly fail" in page.text
+    assert "no evidence of the effect: claim enough; gate screen." in page.text
     assert sum(tag == "script" and not attrs for tag, attrs in page.tags) == 1
     assert all(source.startswith("data:") for source in page.values("src"))
     assert len(set(page.values("id"))) == len(page.values("id"))

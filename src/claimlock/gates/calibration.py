@@ -6,8 +6,8 @@ from claimlock.records import Record, Sealed
 
 #: The false-pass rate that a claim or gate should stay under, and the power that it should reach.
 ALPHA, POWER = 0.05, 0.8
-#: With fewer runs than this, "never" and "always" mean too little to flag.
-_FEWEST_RUNS = 20
+#: With fewer runs at each effect, "never" and "always" mean too little to flag.
+_FEWEST_RUNS = 10
 
 Flag = Literal["cannot_pass", "can_hardly_fail", "passes_by_chance", "low_power", "not_simulated"]
 
@@ -62,15 +62,13 @@ def flag_for(rates: tuple[Rate, ...], *, whole: bool) -> Flag | None:
     the null runs and do no harm.
     """
     null, *planted = rates
-    runs = sum(rate.runs for rate in rates)
     if all(rate.undecided == rate.runs for rate in rates):
         return "not_simulated"
-    if runs < _FEWEST_RUNS:
-        return None
-    if not any(rate.passes for rate in rates):
-        return "cannot_pass"
-    if all(rate.share >= 1 - ALPHA for rate in rates):
-        return "can_hardly_fail"
+    if min(rate.runs for rate in rates) >= _FEWEST_RUNS:
+        if not any(rate.passes for rate in rates):
+            return "cannot_pass"
+        if all(rate.share >= 1 - ALPHA for rate in rates):
+            return "can_hardly_fail"
     if not whole or asserts_the_null(rates):
         return None
     if null.ci[0] > ALPHA:

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import pandas as pd
 
+from claimlock.evidence.findings import Trivial
 from claimlock.gates.calibration import Calibration
 from claimlock.gates.checks import show
 from claimlock.pipeline.results import Results
 from claimlock.report import calibration as calibration_report
-from claimlock.report import wording
+from claimlock.report import criteria, wording
 from claimlock.report.boards import Current
 from claimlock.report.exhibits import TableExhibit
 from claimlock.study import Measure
@@ -47,7 +48,7 @@ def verdict_tables(current: Current) -> Iterator[TableExhibit]:
         (
             (f"{gate.id} ({wording.gate_state(gate).lower()})", *_criterion(row))
             for gate in board.gates
-            for row in wording.criteria(gate.checks)
+            for row in criteria.rows(gate.checks)
         ),
     )
     yield _table(
@@ -55,7 +56,11 @@ def verdict_tables(current: Current) -> Iterator[TableExhibit]:
         "Checks",
         "The registered checks of each claim.",
         ("Claim", "Check", "Value", "Required", "Result"),
-        ((c.id, *_criterion(row)) for c in current.claims for row in wording.criteria(c.checks)),
+        (
+            (c.id, *_criterion(row))
+            for c in current.claims
+            for row in criteria.claim_rows(current, c)
+        ),
     )
     yield _table(
         "resolution",
@@ -73,7 +78,7 @@ def verdict_tables(current: Current) -> Iterator[TableExhibit]:
         "What a shortcut, a shuffle or an uninformed search scores. Higher is better.",
         ("Measure", "Model", "Model's score", "Trivial strategy", "Its score", "Warning"),
         (
-            (t.measure, t.model, t.model_score, t.strategy, t.score, t.matches_model * "matches")
+            (t.measure, t.model, t.model_score, t.strategy, t.score, _warning(t))
             for t in sorted(board.trivial, key=lambda row: not row.matches_model)
         ),
     )
@@ -179,5 +184,9 @@ def calibration_table(calibration: Calibration) -> TableExhibit:
     )
 
 
-def _criterion(row: wording.Criterion) -> tuple[str, ...]:
+def _criterion(row: criteria.Criterion) -> tuple[str, ...]:
     return "· " * row.depth + row.name, row.value, row.rule, row.result
+
+
+def _warning(row: Trivial) -> str:
+    return "" if not row.matches_model else "beats it" if row.score > row.model_score else "ties"

@@ -13,7 +13,7 @@ from claimlock import layout
 from claimlock.gates.checks import show
 from claimlock.pipeline.experiment import Experiment
 from claimlock.records import to_json, write_whole
-from claimlock.report import calibration, escaping, wording
+from claimlock.report import calibration, criteria, escaping, wording
 from claimlock.report.chapter import Chapter, Picture, read_chapter
 from claimlock.report.freshness import CONTENTS, TEMPLATES, Contents, fingerprint
 from claimlock.report.ruler import ruler
@@ -84,9 +84,8 @@ def _templates(as_text: Callable[[str], str], **syntax: Any) -> Environment:
         keep_trailing_newline=True,
         **syntax,
     )
-    environment.globals.update(
-        say=wording, calibrated=calibration, ruler=ruler, show=show, PAGE_ROWS=PAGE_ROWS
-    )
+    environment.globals.update(say=wording, calibrated=calibration, criteria=criteria)
+    environment.globals.update(ruler=ruler, show=show, PAGE_ROWS=PAGE_ROWS)
     environment.filters["key"] = lambda text: Markup(escaping.latex_key(text))
     environment.tests["picture"] = lambda item: isinstance(item, Picture)
     return environment

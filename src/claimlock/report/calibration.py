@@ -17,6 +17,13 @@ from claimlock.gates.checks import show
 from claimlock.report.style import COLOURS, GREY, draw_threshold, panels
 
 _MOST_COLUMNS = 4
+_MEANINGS = {
+    "passes_by_chance": f"Passes by chance, in more than {ALPHA:.0%} of null runs",
+    "cannot_pass": "Cannot pass, at any effect that was planted",
+    "low_power": f"Low power, under {POWER:.0%} at every effect",
+    "can_hardly_fail": "Can hardly fail, so at most a precondition and no evidence of the effect",
+    "not_simulated": "Not calibrated, as the simulated evidence never decided it",
+}
 
 
 def percent(share: float) -> str:
@@ -48,47 +55,29 @@ def flag_text(row: Calibrated) -> str:
 
 
 def warnings(calibration: Calibration) -> list[str]:
-    """A sentence for each flag, but for a check that only repeats its claim's or gate's."""
-    found = []
-    for row in calibration.rows:
-        whole = calibration.row(row.kind, row.id)
-        repeats = row.check and whole and whole.flag == row.flag != "cannot_pass"
-        if row.flag and not repeats:
-            found.append(_warning(row))
-    return found
+    """A sentence for each kind of flag that was raised."""
+    flagged = [row for row in calibration.rows if _is_news(row, calibration)]
+    named = {flag: [_flagged(r) for r in flagged if r.flag == flag] for flag in _MEANINGS}
+    return [f"{_MEANINGS[flag]}: {'; '.join(rows)}." for flag, rows in named.items() if rows]
 
 
-def _warning(row: Calibrated) -> str:
-    subject = f"{row.kind.capitalize()} {row.id}"
-    if row.check:
-        subject = f"In {row.kind} {row.id}, the check “{label(row)}”"
-    null, *planted = row.rates
-    match row.flag:
-        case "cannot_pass":
-            seen = (
-                f" Its value ran from {show(row.seen[0])} to {show(row.seen[1])}."
-                if row.seen
-                else ""
-            )
-            runs = sum(rate.runs for rate in row.rates)
-            return f"{subject} cannot pass: it did in none of {runs} runs, at any effect.{seen}"
-        case "can_hardly_fail":
-            return (
-                f"{subject} can hardly fail: it passed {null.passes} of {null.runs} null runs. "
-                "It may guard a precondition, but it is no evidence of the effect."
-            )
-        case "passes_by_chance":
-            return (
-                f"{subject} passes by chance: in {rate_text(null)} of null runs, which is more "
-                f"than {ALPHA:.0%}."
-            )
-        case "low_power":
-            best = max(planted, key=lambda rate: rate.share)
-            return (
-                f"{subject} has low power: at best {rate_text(best)}, at an effect of "
-                f"{best.effect:g}, which is under {POWER:.0%}."
-            )
-    return f"{subject} is not calibrated: the simulated evidence never decided it."
+def _is_news(row: Calibrated, calibration: Calibration) -> bool:
+    """A check that cannot pass says why its claim cannot. Other flags would only repeat it."""
+    whole = calibration.row(row.kind, row.id)
+    if row.check is None or row.flag == "cannot_pass":
+        return True
+    return row.depth == 1 and whole is not None and whole.flag != row.flag
+
+
+def _flagged(row: Calibrated) -> str:
+    subject = f"“{label(row)}” in {row.kind} {row.id}" if row.check else label(row)
+    if row.flag == "cannot_pass" and row.seen:
+        return f"{subject}, whose value ran from {show(row.seen[0])} to {show(row.seen[1])}"
+    if row.flag == "passes_by_chance":
+        return f"{subject}, in {rate_text(row.rates[0])}"
+    if row.flag == "low_power":
+        return f"{subject}, at best {rate_text(max(row.rates[1:], key=lambda rate: rate.share))}"
+    return subject
 
 
 def summary(row: Calibrated) -> str:

@@ -12,7 +12,7 @@ from claimlock.gates.board import ClaimResult
 from claimlock.records import Record
 from claimlock.report.boards import Current
 from claimlock.report.manuscript import Sentence
-from claimlock.report.wording import sentence, standing
+from claimlock.report.wording import allowed, sentence, standing
 
 LIMITS = (
     "This check matches phrases and does not understand prose: it misses a claim put in other "
@@ -75,6 +75,8 @@ class _Rule:
     registration: str
     claim: str
     pattern: re.Pattern[str]
+    #: Every match holds this word, so that most sentences need no search.
+    keyword: str
     why: str
     #: Whether the sentence is fine if it calls the result exploratory.
     hedge_excuses: bool = False
@@ -93,10 +95,12 @@ def overclaims(sentences: Iterable[Sentence], boards: Sequence[Current]) -> list
     rules = [rule for current in boards for rule in _rules(current, boards)]
     ids = {current.board.registration: set(current.plan.claims) for current in boards}
     names = {name: re.compile(_word(name), re.IGNORECASE) for name in ids}
+    offered = {_letters(statement.text) for current in boards for statement in allowed(current)}
     found = {}
-    for said in sentences:
+    for said in (said for said in sentences if _letters(said.text) not in offered):
+        lowered = said.text.lower()
         named = {name for name, pattern in names.items() if pattern.search(said.text)}
-        for rule in rules:
+        for rule in (rule for rule in rules if rule.keyword in lowered):
             meant = {name for name in named if rule.by_id and rule.claim in ids[name]}
             if (not meant or rule.registration in meant) and (match := rule.breach(said.text)):
                 found[said, rule.registration, rule.claim] = Overclaim(
@@ -113,22 +117,26 @@ def overclaims(sentences: Iterable[Sentence], boards: Sequence[Current]) -> list
 
 def _rules(current: Current, boards: Sequence[Current]) -> Iterator[_Rule]:
     name, plan = current.board.registration, current.plan
+    support, refutation = _about(plan.claims, *_SUPPORT), _about(plan.claims, *_REFUTATION)
     for claim in current.claims:
-        state = f"{claim.id} of {name} is “{standing(claim)}”."
+        state, keyword = f"{claim.id} of {name} is “{standing(claim)}”", claim.id.lower()
         if not (claim.supported and claim.status == "adjudicated"):
-            why = f"{state} {'Call it exploratory.' if claim.supported else claim.reason}"
-            wording = _about(plan.claims, *_SUPPORT)
-            yield _Rule(name, claim.id, wording, why, claim.supported, by_id=True)
+            why = f"{state}: {'call it exploratory.' if claim.supported else claim.reason}"
+            yield _Rule(name, claim.id, support, keyword, why, claim.supported, by_id=True)
             for phrase in (*plan.claims[claim.id].phrases, claim.statement):
-                yield _Rule(name, claim.id, _phrase(phrase), why, claim.supported)
+                yield _Rule(name, claim.id, *_phrase(phrase), why, claim.supported)
         namesakes = [c for other in boards for c in other.claims if c.id == claim.id]
         if not any(map(_came_out_against, namesakes)):
-            wording = _about(plan.claims, *_REFUTATION)
-            yield _Rule(name, claim.id, wording, f"{state} That is no refutation.", by_id=True)
+            why = f"{state}, which is no refutation."
+            yield _Rule(name, claim.id, refutation, keyword, why, by_id=True)
     for key, item in plan.out_of_scope.items():
         for phrase in (*item.phrases, item.statement):
             why = f"Out of scope for {name}: {sentence(item.why)}"
-            yield _Rule(name, key, _phrase(phrase), why)
+            yield _Rule(name, key, *_phrase(phrase), why)
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]+", "", text).lower()
 
 
 def _came_out_against(claim: ClaimResult) -> bool:
@@ -151,13 +159,15 @@ def _about(ids: Iterable[str], after: str, before: str) -> re.Pattern[str]:
     )
 
 
-def _phrase(phrase: str) -> re.Pattern[str]:
-    """In any letter case, with hyphens as spaces. `*` is up to three words, or a word's ending."""
+def _phrase(phrase: str) -> tuple[re.Pattern[str], str]:
+    """A pattern and its keyword. `*` is up to three words, or a word's ending."""
+    if not (keyword := max(re.findall(r"\w+", phrase.lower()), key=len, default="")):
+        return re.compile("(?!)"), ""
     pattern = r"(?<!\w)"
     for word in re.split(r"[\s-]+", phrase.strip().removesuffix(".")):
-        spelt = re.escape(word).replace(r"\*", r"\w*") + r"(?!\w)[\s-]*"
+        spelt = re.escape(word).replace(r"\*", r"\w*").replace("'", "['\u2019]") + r"(?!\w)[\s-]*"
         pattern += r"(?:[\w'-]+\s+){0,3}?" if word == "*" else spelt
-    return re.compile(pattern.removesuffix(r"[\s-]*") if phrase.strip("* .") else "(?!)", re.I)
+    return re.compile(pattern.removesuffix(r"[\s-]*"), re.IGNORECASE), keyword
 
 
 def _asserted(match: re.Match[str]) -> bool:

@@ -1,11 +1,12 @@
 """A claim board in plain words. Every format of the report takes its sentences from here."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
 from claimlock.gates.board import Board, ClaimResult, EarlierVerdict, GateResult, Verdict
-from claimlock.gates.checks import Judgement, describe, show
+from claimlock.gates.checks import show
+from claimlock.report import criteria
 from claimlock.report.boards import Current
 
 Tone = Literal["yes", "no", "mixed", "open"]
@@ -13,23 +14,16 @@ _OUTCOMES = {"pass": "Supported", "imprecise_pass": "Imprecise pass", "fail": "N
 
 
 @dataclass(frozen=True)
-class Criterion:
-    """A check as a row of a table."""
-
-    name: str
-    depth: int
-    value: str
-    rule: str
-    holds: bool | None
-
-    @property
-    def result(self) -> str:
-        return {True: "met", False: "not met", None: "not measured"}[self.holds]
+class Statement:
+    id: str
+    text: str
 
 
 @dataclass(frozen=True)
-class Statement:
+class Finding:
     id: str
+    verdict: str
+    tone: Tone
     text: str
 
 
@@ -59,6 +53,13 @@ def standing(claim: Verdict) -> str:
     """The status, which is never shown without the outcome."""
     status = claim.status.replace("non_", "non-")
     return f"{status}: {claim.outcome or 'no outcome'}".replace("_", " ")
+
+
+def caveat(claim: Verdict) -> str:
+    """The part of a reason that its checks do not give."""
+    if claim.outcome is None:
+        return claim.reason
+    return "".join(claim.reason.partition("Not confirmatory")[1:])
 
 
 def interval(ci: tuple[float, float] | None) -> str:
@@ -126,42 +127,51 @@ def plan_state(board: Board) -> str:
     return f"frozen {board.freeze[0].time[:10]}{amended}"
 
 
-def criteria(checks: Iterable[Judgement], depth: int = 0) -> Iterator[Criterion]:
-    for check in checks:
-        value = "" if check.parts or check.value is None else show(check.value)
-        if check.parts:
-            value = f"{sum(part.holds is True for part in check.parts)} of {len(check.parts)}"
-        yield Criterion(check.name, depth, value, describe(check.limits), check.holds)
-        yield from criteria(check.parts, depth + 1)
+def score(current: Current) -> str:
+    """The verdict of a whole study, in a few words."""
+    claims = _main_claims(current)
+    if not any(claim.outcome for claim in claims):
+        return "Pending" if any(c.status == "pending" for c in claims) else "No verdict"
+    return f"{sum(claim.supported for claim in claims)} of {count(len(claims), 'claim')} supported"
+
+
+def qualifier(current: Current) -> str:
+    """What must be said with the score."""
+    claims = _main_claims(current)
+    undecided = sum(claim.outcome is None for claim in claims)
+    weak = sum(claim.status == "non_confirmatory" for claim in claims)
+    parts = [f"{undecided} undecided"] if 0 < undecided < len(claims) else []
+    if weak:
+        parts.append(f"{'' if weak + undecided == len(claims) else f'{weak} '}not confirmatory")
+    return ", ".join(parts)
 
 
 def headline(current: Current) -> str:
-    """The verdict of a whole study, in a few words."""
-    claims = _main_claims(current)
-    decided = [claim for claim in claims if claim.outcome]
-    if not decided:
-        return "Pending" if any(c.status == "pending" for c in claims) else "No verdict"
-    text = f"{sum(claim.supported for claim in claims)} of {count(len(claims), 'claim')} supported"
-    if undecided := len(claims) - len(decided):
-        text += f", {undecided} undecided"
-    if unconfirmed := sum(claim.status == "non_confirmatory" for claim in decided):
-        text += f" ({'' if unconfirmed == len(decided) else f'{unconfirmed} '}not confirmatory)"
-    return text
+    return f"{score(current)} ({qualifier(current)})".removesuffix(" ()")
+
+
+def highlights(current: Current) -> list[Finding]:
+    """Why a study stands as it does: its first claim, and the first that went another way."""
+    first, *others = _main_claims(current)
+    differing = [claim for claim in others if claim.supported != first.supported]
+    stopped = [claim for claim in others if first.outcome and not claim.outcome]
+    return [_finding(current, claim) for claim in (first, *(differing + stopped)[:1])]
 
 
 def why(current: Current) -> str:
-    """What decided a study: the first claim that is not supported, or else the first."""
-    claims = _main_claims(current)
-    claim = next((claim for claim in claims if not claim.supported), claims[0])
-    if claim.status == "pending":
-        return sentence(claim.reason)
-    if claim.outcome is None and (shut := shut_gates(current, claim)):
-        state = f"The gate “{_bare(shut[0].statement)}” {_gate_verb(shut[0])}"
-        return f"{state}, which blocks {claim.id}: {_deciding(shut[0].checks, shut[0].open)}."
-    subject = f"{verdict(claim)}: “{_bare(claim.statement)}”"
-    if claim.outcome in _OUTCOMES:
-        return f"{subject} ({_deciding(claim.checks, claim.supported)})."
-    return f"{subject}. {claim.reason}"
+    return " ".join(f"{found.verdict}: {found.text}" for found in highlights(current))
+
+
+def _finding(current: Current, claim: ClaimResult) -> Finding:
+    text, word = claim.reason, verdict(claim)
+    if claim.status == "not_evaluable" and (shut := shut_gates(current, claim)):
+        gate, word = shut[0], "Blocked"
+        state = "failed" if gate.open is False else "could not be measured"
+        text = f"The gate “{_bare(gate.statement)}” {state} ({criteria.gist(gate.checks)})."
+    elif claim.status != "pending":
+        because = criteria.gist(criteria.decisive(current, claim))
+        text = _bare(claim.statement) + (f" ({because})." if because else ".")
+    return Finding(claim.id, word, tone(claim), text)
 
 
 def shut_gates(current: Current, claim: ClaimResult) -> list[GateResult]:
@@ -180,33 +190,34 @@ def resolution(current: Current, claim: ClaimResult) -> str | None:
         work = f"Measure the {count(missing, 'missing cell')}" if missing else "Finish the run"
         return f"{work}: claimlock run {board.registration}"
     if shut := shut_gates(current, claim):
-        return f"Gate {shut[0].id} must open, in {anew}. It needs: {_needs(shut[0].checks)}."
+        return (
+            f"Gate {shut[0].id} must open, in {anew}. It needs: {criteria.needs(shut[0].checks)}."
+        )
     if claim.status == "not_evaluable":
-        guards = claim.checks[: len(current.plan.claims[claim.id].informative_if)]
-        unmeasured = [check for check in claim.checks if check.holds is None]
-        needs = _needs(guards) or _needs(unmeasured) or "the steps that were skipped"
+        needs = criteria.needs(criteria.decisive(current, claim)) or "the steps that were skipped"
         return f"Evidence that can speak to it, in {anew}. It needs: {needs}."
     if claim.tier == "exploratory":
         return "Register it as confirmatory, and test it on fresh seeds."
     if not board.freeze:
-        return f"Change to fresh seeds, then: claimlock freeze {board.registration}"
+        return "Freeze the plan, and run it on fresh seeds."
     if claim.status == "non_confirmatory":
         return f"Test it as it now stands, in {anew}."
     if claim.outcome == "imprecise_pass":
-        return f"More evidence, in {anew}. It needs: {_needs(claim.checks)}."
+        return f"More evidence, in {anew}. It needs: {criteria.needs(claim.checks)}."
     return None
 
 
 def allowed(current: Current) -> Iterator[Statement]:
     for claim in current.claims:
-        said, size = f"“{_bare(claim.statement)}”", f" ({effect(claim)})" if effect(claim) else ""
+        said, size = f"“{_bare(claim.statement)}”", effect(claim) and f" (estimate {effect(claim)})"
         result = {
             "pass": "was supported",
             "fail": "was not supported",
             "imprecise_pass": "met its threshold, but imprecisely",
         }.get(claim.outcome or "", f"came out as “{verdict(claim).lower()}”")
         if claim.outcome is None:
-            text = f"{said} {'awaits evidence' if claim.status == 'pending' else 'was not tested'}."
+            state = "awaits evidence" if claim.status == "pending" else "could not be evaluated"
+            text = f"{said} {state}."
         elif claim.status == "adjudicated":
             text = f"In a preregistered test, {said} {result}{size}."
         else:
@@ -227,49 +238,24 @@ def disallowed(current: Current) -> Iterator[Statement]:
         yield Statement(name, f"“{_bare(item.statement)}”: out of scope. {_capital(item.why)}")
 
 
+def baseline_count(board: Board) -> str:
+    matching = sum(row.matches_model for row in board.trivial)
+    comparisons = count(len(board.trivial), "comparison")
+    return f"A trivial strategy does as well in {matching} of {comparisons}"
+
+
 def baseline_warning(board: Board) -> str | None:
-    matching = [row for row in board.trivial if row.matches_model]
-    if not matching:
+    if not any(row.matches_model for row in board.trivial):
         return None
-    worst = max(matching, key=lambda row: row.score - row.model_score)
+    worst = max(board.trivial, key=lambda row: row.score - row.model_score)
     return (
-        f"A trivial strategy matches or beats the model in {len(matching)} of "
-        f"{count(len(board.trivial), 'comparison')}. On {worst.measure}, {worst.strategy} scores "
+        f"{baseline_count(board)}. On {worst.measure}, {worst.strategy} scores "
         f"{show(worst.score)} and {worst.model} scores {show(worst.model_score)}."
     )
 
 
 def _main_claims(current: Current) -> list[ClaimResult]:
     return [claim for claim in current.claims if claim.tier == "confirmatory"] or current.claims
-
-
-def _leaves(checks: Iterable[Judgement], holds: bool | None) -> Iterator[Judgement]:
-    for check in checks:
-        if check.holds is holds:
-            yield from _leaves(check.parts, holds) if check.parts else [check]
-
-
-def _deciding(checks: Iterable[Judgement], holds: bool | None) -> str:
-    first, *others = _leaves(checks, holds)
-    text = f"{first.name} was not measured"
-    if holds is not None:
-        text = f"{first.name}: {show(first.value)}; required: {describe(first.limits)}"
-    return text + (f"; and {count(len(others), 'more check')}" if others and not holds else "")
-
-
-def _needs(checks: Iterable[Judgement]) -> str:
-    return "; ".join(_need(check) for check in checks if not check.holds)
-
-
-def _need(check: Judgement) -> str:
-    if check.parts:
-        return f"{check.name} ({_needs(check.parts)})"
-    now = "not measured" if check.value is None else f"now {show(check.value)}"
-    return f"{check.name}, {describe(check.limits)} ({now})"
-
-
-def _gate_verb(gate: GateResult) -> str:
-    return "failed" if gate.open is False else "could not be measured"
 
 
 def _bare(statement: str) -> str:
