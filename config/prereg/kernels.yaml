@@ -17,7 +17,7 @@ design:
   random_tokens: {sequences: 8}
   lengths: [256]
   sequences: 8
-  seed: 1
+  seed: 4127
   early_layers: 2
   boundary: 50
   centring:

@@ -27,7 +27,8 @@ def test_a_wave_has_its_own_band_and_period():
     found = describe(7 + waves(1 / 8, 1 / 32, 1 / 128), DESIGN)
     bands = np.array([found[name] for name in ("fast", "middle", "slow")])
     assert bands == pytest.approx(np.eye(3), abs=0.1)
-    assert found["peak_period"] == pytest.approx([8, 32, 128], rel=0.15)
+    for period in ("peak_period", "mean_period"):
+        assert found[period] == pytest.approx([8, 32, 128], rel=0.15)
 
 
 def test_mass_is_non_negative_for_positive_definite_kernels_alone():

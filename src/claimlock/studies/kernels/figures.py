@@ -59,7 +59,8 @@ def figures(inputs: Inputs[Design], board: Board) -> Iterator[Exhibit]:
         "kernels",
         "Kernels and their spectra",
         "The raw kernel of each model's most and median shift-invariant heads, on its first "
-        "corpus. Grey lines mark the checkpoint's rotary frequencies.",
+        "corpus. The longest lags hold little but the first token, which heads treat apart. Grey "
+        "lines mark the checkpoint's rotary frequencies.",
         _kernels(heads, inputs.table("survey", "kernels_raw"), inputs.table("survey", "rotary")),
     )
     yield from _centring(inputs)
@@ -89,9 +90,11 @@ def _spectra(inputs: Inputs[Design]) -> Iterator[Exhibit]:
     )
     figure, axes = _by_model(spectra.model)
     for model, ax in axes.items():
-        _band(ax, spectra[spectra.model == model], "peak_period", centre="median")
-        ax.set_yscale("log")
-    _label(figure, "Layer", "Period of the peak (tokens)")
+        for column, label in (("peak_period", "peak"), ("mean_period", "mean, weighted by energy")):
+            _band(ax, spectra[spectra.model == model], column, centre="median", label=label)
+        ax.set_yscale("log", base=2)
+        ax.yaxis.set_major_formatter("{x:g}")
+    _label(figure, "Layer", "Period (tokens)")
     caption = "The median over heads, between quartiles. Periods near the length are plain trends."
     yield FigureExhibit("peak_drift", "The spectral peak against depth", caption, figure)
     shown = ["early_r2", "alignment", "null_alignment", "non_negative", "matched_count"]
@@ -133,7 +136,7 @@ def _head_maps(heads: pd.DataFrame, columns: list[str], label: str) -> Figure:
     for ax, (column, model) in zip(axes, ((c, m) for c in columns for m in models), strict=True):
         grid = heads[heads.model == model].groupby(["layer", "head"])[column].mean().unstack()
         image = ax.imshow(grid, vmin=0, vmax=1, aspect="auto", origin="lower")
-        ax.set_title(model if len(columns) == 1 else f"{model}\n{column}", size="small")
+        ax.set_title(model if len(columns) == 1 else f"{model}\n{column}", size="x-small")
         ax.locator_params(integer=True, nbins=5)
     figure.colorbar(image, ax=axes, label=label, aspect=30)
     _label(figure, "Head", "Layer")
@@ -161,15 +164,18 @@ def _kernels(heads: pd.DataFrame, kernels: pd.DataFrame, rotary: pd.DataFrame) -
         chosen = ranked.iloc[[0, len(ranked) // 2]][[*HEAD, "mean_r2"]].merge(kernels)
         for colour, head in zip(COLOURS, chosen.to_dict("records"), strict=False):
             kernel = np.asarray(head["kernel"], dtype=float)
+            kernel = kernel / (kernel.std() or 1)
             label = f"layer {head['layer']}, head {head['head']}: R² {head['mean_r2']:.2f}"
             left.plot(np.arange(len(kernel)) + 1, kernel, color=colour, lw=1, label=label)
             frequencies, spectrum = transform(kernel[None])
-            right.loglog(1 / frequencies, np.abs(spectrum[0]) ** 2, color=colour, lw=1)
+            decibels = 20 * np.log10(np.abs(spectrum[0]).clip(min=0.1))
+            right.semilogx(1 / frequencies, decibels, color=colour, lw=1, base=2)
         for speed in () if rotary.empty else rotary.merge(cell).speed.unique():
             right.axvline(2 * np.pi / speed, color=GREY, lw=0.5, zorder=0)
-        left.set(title=model, ylabel="g(Δ) less its mean")
+        left.set(title=model, ylabel="g(Δ), standardised")
         left.legend(fontsize="x-small")
-        right.set(ylabel="Power", xlim=(2, cell.length.item()))
+        right.set(ylabel="Power (dB)", xlim=(2, cell.length.item()))
+        right.xaxis.set_major_formatter("{x:g}")
     axes[-2].set_xlabel("Lag Δ (tokens)")
     axes[-1].set_xlabel("Period (tokens)")
     return figure
@@ -182,7 +188,7 @@ def _by_model(models: pd.Series) -> tuple[Figure, dict[str, Axes]]:
     for ax in axes[len(names) :]:
         ax.remove()
     for name, ax in zip(names, axes, strict=False):
-        ax.set_title(name, size="small")
+        ax.set_title(name, size="x-small")
     return figure, dict(zip(names, axes, strict=False))
 
 

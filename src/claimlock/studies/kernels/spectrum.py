@@ -30,13 +30,14 @@ def transform(kernels: Floats) -> tuple[Floats, NDArray[np.complex128]]:
 
 
 def describe(kernels: Floats, design: Spectrum) -> dict[str, Floats]:
-    """Each head's share of energy in each band, its peak, and its share of non-negative mass."""
+    """Each head's energy by band, peak, geometric mean period, and share of non-negative mass."""
     frequencies, spectrum = transform(kernels)
     power, mass = np.abs(spectrum) ** 2, spectrum.real**2
     band = np.digitize(1 / frequencies, design.band_edges)
     names = ("fast", "middle", "slow")
     return {name: _share(power, band == i) for i, name in enumerate(names)} | {
         "peak_period": np.where(power.sum(1) > 0, 1 / frequencies[power.argmax(1)], np.nan),
+        "mean_period": np.exp(_share(power, -np.log(frequencies))),
         "non_negative": _share(mass, spectrum.real > 0),
     }
 
@@ -90,7 +91,8 @@ def matched_bins(kernels: Floats, rotary: Floats, design: Spectrum) -> tuple[Flo
     return count, error / np.maximum(count, 1)
 
 
-def _share(values: Floats, chosen: NDArray[np.bool_]) -> Floats:
+def _share(values: Floats, chosen: NDArray[np.bool_] | Floats) -> Floats:
+    """The mean of `chosen`, weighted by each head's values; NaN where these are all zero."""
     total = values.sum(1)
     share: Floats = (values * chosen).sum(1) / np.where(total > 0, total, np.nan)
     return share
