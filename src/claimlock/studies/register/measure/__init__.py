@@ -1,0 +1,1 @@
+"""Writing the corpus, training, predicting, and the mechanistic analysis."""
