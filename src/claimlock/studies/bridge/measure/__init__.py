@@ -1,0 +1,1 @@
+"""The expensive steps. Each has its own module, so that editing one repeats no other."""
