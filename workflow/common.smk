@@ -42,6 +42,12 @@ onstart:
         scheduling().machine.require_device()
 
 
+onerror:
+    if scheduling().machine.is_cluster:  # local jobs have written to the terminal
+        for line in WIRING.last_words():
+            logger.error(line)
+
+
 wildcard_constraints:
     name=NAME_PATTERN,
     step=r"\w+",

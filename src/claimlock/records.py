@@ -14,6 +14,8 @@ from pydantic_core import to_jsonable_python
 from claimlock.errors import IntegrityError
 
 Scalar = bool | int | float | str | None
+#: Looking a type up here is many times quicker than asking pydantic whether a value is a record.
+SCALAR_TYPES = frozenset((bool, int, float, str, type(None)))
 
 REBUILD = "Delete it to rebuild it."
 

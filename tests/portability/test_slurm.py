@@ -64,7 +64,16 @@ def test_a_job_that_hits_its_time_limit_resumes(coin):
     coin.snakemake("long", *PROFILE, *IMPATIENT, env={"COIN_SECONDS": "2"})
     assert "TIMEOUT" in [state for _, state, _ in jobs(coin)]
     assert coin.board("long").estimates["flips"] == 50 * 200
-    assert len(coin.measured()) <= 51 + 2
+    assert len(coin.measured()) <= 51 + 3  # and one under way at each retry
+
+
+def test_a_job_that_keeps_failing_shows_its_last_words(coin):
+    coin.edit("config/prereg/coin.yaml", "  - b.txt\n", "")
+    (coin.root / "a.txt").write_text("heads")
+    done = coin.snakemake("coin", *PROFILE, *IMPATIENT, "--retries", "1", check=False)
+    assert done.code == 1
+    assert [state for _, state, _ in jobs(coin)] == ["FAILED"] * 2
+    assert "ends: ValueError: could not convert string to float: 'heads'" in done.err
 
 
 def test_a_model_is_sharded_over_jobs_that_each_ask_for_a_gpu(induction):

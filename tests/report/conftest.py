@@ -15,6 +15,7 @@ def figures(inputs, board):
         return
     figure, (axes,) = panels()
     axes.plot(by_seed.seed, by_seed.heads)
+    axes.set_xscale("log")
     axes.set_xlabel("$5 in 100% of_seeds $")
     yield FigureExhibit("by_seed", board.question, board.question, figure)
     tokens = [board.question, "=cmd()", "[a]*", "\\n", "中ρé≥", *(f"t{n}" for n in range(2995))]

@@ -79,6 +79,8 @@ SENTENCES = {
     "H1 failed, and H2 was supported: slow pairs matter.": "",
     "H2 was supported, H1 was not.": "",
     "Unlike H1, H2 was supported.": "",
+    "The H1 pass rate was 0.": "",
+    "So $H_1$ holds.": "H1",
     "H10 was supported immediately.": "",
     "We make no claim about mediation.": "",
     "Mediation was not tested.": "",

@@ -109,8 +109,12 @@ def test_unstarted_partial_and_outdated_runs(coin, monkeypatch):
     coin.run("coin")
     coin.edit("config/prereg/coin.yaml", "min_bias: 0.1", "min_bias: 0.4")
     text = report().text
-    assert "Pending: The plan has changed" in text
+    assert "Pending: Its last verdicts are out of date: config/prereg/coin.yaml has" in text
     assert "Supported" not in text
+
+    coin.run("coin")
+    (coin.root / "results/coin/analysis/by_seed.parquet").unlink()
+    assert "out of date: results/coin/analysis/by_seed.parquet is missing" in report().text
 
 
 def test_an_amendment_stands_beside_the_verdict_that_it_changed(coin):
@@ -154,6 +158,7 @@ def test_text_stays_text_and_links_lead_somewhere(illustrated, hostile):
     assert (len(rows), rows[0], rows[2]) == (3001, ["'@token", "q_value"], ["'=cmd()", "-0.125"])
     assert r"5\% a\_b" in (REPORT / "coin/features.tex").read_text("ascii")
     assert (REPORT / "coin/by_seed.pdf").read_bytes().startswith(b"%PDF")
+    assert "mathdefault" not in (REPORT / "coin/by_seed.svg").read_text("utf-8")
 
 
 def test_faulty_figures_cost_no_verdict(illustrated):

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from claimlock.cli import bridge, kernels, models, plans, project, report, results, rules
+from claimlock.cli import bridge, kernels, models, plans, project, report, results, rules, wordnet
 from claimlock.errors import ClaimlockError
 
 app = typer.Typer(
@@ -14,7 +14,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for commands in (project, plans, results, report, models, kernels, bridge):
+for commands in (project, plans, results, report, models, kernels, bridge, wordnet):
     app.add_typer(commands.app)
 app.add_typer(rules.app, name="rule", hidden=True)
 

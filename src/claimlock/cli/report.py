@@ -47,7 +47,7 @@ def calibrate(
         ("", *shown.columns(found), "Flag"),
         (
             (
-                "  " * row.depth + shown.label(row),
+                "  " * row.depth + shown.table_label(row),
                 *map(shown.rate_text, row.rates),
                 shown.flag_text(row),
             )

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from claimlock import layout
 from claimlock.evidence.sources import Model, Source, sources_in
-from claimlock.records import Record, Scalar, digest
+from claimlock.records import SCALAR_TYPES, Record, Scalar, digest
 
 if TYPE_CHECKING:
     import numpy as np
@@ -93,6 +93,8 @@ def rng_for(*identity: Scalar) -> "np.random.Generator":
 
 
 def _by_content(value: object, dumped: Any, pins: Mapping[str, str]) -> Any:
+    if type(value) in SCALAR_TYPES:
+        return dumped
     if isinstance(value, Source):
         return pins[value.id]
     if isinstance(value, BaseModel):

@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from claimlock import layout
 from claimlock.errors import InputError
 from claimlock.evidence import hub
 from claimlock.evidence.memo import content_digest
-from claimlock.records import Record, Sealed, digest, to_json, write_whole
+from claimlock.records import SCALAR_TYPES, Record, Sealed, digest, to_json, write_whole
 from claimlock.registration.schema import Name
 
 #: What determines a model's output. Pickles and code are neither fetched nor read.
@@ -191,13 +191,17 @@ def sources_in(value: object) -> dict[str, Source]:
 
 
 def _walk(value: object) -> Iterator[Source]:
-    if isinstance(value, Source):
+    items: Iterable[object] = ()
+    if isinstance(value, list | tuple):
+        items = value
+    elif isinstance(value, Source):
         yield value
-    elif isinstance(value, BaseModel | Mapping):
-        for item in dict(value).values():
-            yield from _walk(item)
-    elif isinstance(value, list | tuple):
-        for item in value:
+    elif isinstance(value, BaseModel):
+        items = vars(value).values()
+    elif isinstance(value, Mapping):
+        items = value.values()
+    for item in items:
+        if type(item) not in SCALAR_TYPES:
             yield from _walk(item)
 
 

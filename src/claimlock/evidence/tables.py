@@ -28,7 +28,8 @@ def read_table(
     """The named columns, indexed by row number as an editor or spreadsheet shows it.
 
     Labels stay text, so `NA` and `01` survive. A number that was left out is NaN. Columns in
-    `optional` may be absent. Letter case in the header, titles above it and blank rows are ignored.
+    `optional` may be absent. Letter case in the header, titles above it, blank rows and a last row
+    of totals are ignored.
     """
     wanted = [*labels, *numbers]
     required = [name for name in wanted if name not in optional]
@@ -42,13 +43,18 @@ def read_table(
     if twice := [name for name in wanted if header.count(name) > 1]:
         raise InputError(f"{path}: the column '{twice[0]}' appears twice. Keep one.")
     body = cells.iloc[1:]
+    body = body.loc[~body.iloc[:, 0].str.fullmatch("```")]  # a table pasted from Markdown
     table = pd.DataFrame(
         {n: body.iloc[:, header.index(n)].str.strip() for n in wanted if n in header}
     )
     table = table.loc[table.ne("").any(axis=1)]
     if table.empty:
         raise InputError(f"{path} has a header but no rows.")
-    return table.assign(**{n: _to_numbers(table[n], path) for n in numbers if n in table})
+    numeric = [name for name in numbers if name in table]
+    has_commas = any(table[name].str.contains(",").any() for name in numeric)
+    table = table.assign(**{n: _to_numbers(table[n], path, has_commas) for n in numeric})
+    caption = str(body.iloc[:, 0][table.index[-1]])
+    return table.iloc[:-1] if _ends_in_totals(table[numeric], caption) else table
 
 
 def require_file(path: Path) -> None:
@@ -79,7 +85,8 @@ def refuse_rows(path: Path, bad: "pd.Series[bool]", problem: str) -> None:
 
 
 def _read_text(path: Path, required: Sequence[str]) -> pd.DataFrame:
-    text = read_text(path)
+    if not (text := read_text(path)) or text.isspace():
+        raise InputError(f"{path} is empty.")
     top = [line.rstrip("\n") for line in islice(io.StringIO(text[:1_000_000]), _MOST_TITLE_ROWS)]
     readings = [(row, sep) for row in range(len(top)) for sep in _SEPARATORS]
     headers = [_split(top[row], sep) for row, sep in readings]
@@ -136,13 +143,25 @@ def _column_name(cell: object) -> str:
     return re.sub(r"[\s-]+", "_", str(cell).strip().lower())
 
 
-def _to_numbers(column: "pd.Series[str]", path: Path) -> "pd.Series[float]":
-    """Decimal commas and percentages are read, unless a comma could also mark thousands."""
+def _ends_in_totals(numbers: pd.DataFrame, caption: str) -> bool:
+    """Whether the last row is called a total, and one of its numbers is its column's sum."""
+    if len(numbers) < 3 or not re.fullmatch(r"(grand )?(totals?|sum):?", caption.strip().lower()):
+        return False
+    last = numbers.iloc[-1]
+    return bool(((numbers.iloc[:-1].sum() - last).abs() <= 1e-3 * last.abs()).any())
+
+
+def _to_numbers(column: "pd.Series[str]", path: Path, has_commas: bool) -> "pd.Series[float]":
+    """Decimal commas and percentages are read, unless a comma or point could mark thousands."""
     text = column.str.replace("−", "-").str.replace(r"\s", "", regex=True)
-    commas = text[text.str.contains(",")]
-    if len(commas) and commas.str.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}").all():
-        problem = f"{column.name} '{commas.iloc[0]}' could be read two ways. Use a decimal point."
-        refuse_rows(path, text.str.contains(","), problem)
+    for mark in ",." if has_commas else "":
+        marked = text.str.contains(mark, regex=False)
+        if (
+            marked.any()
+            and text[marked].str.fullmatch(rf"[-+]?[1-9]\d{{0,2}}[{mark}]\d{{3}}").all()
+        ):
+            problem = f"{column.name} '{text[marked].iloc[0]}' could be read two ways."
+            refuse_rows(path, marked, f"{problem} Use decimal points, and no mark for thousands.")
     values = pd.to_numeric(text.str.replace(",", ".").str.removesuffix("%"), errors="coerce")
     values = values.astype(float).where(~text.str.endswith("%"), values / 100)
     bad = ~(values.abs() < float("inf")) & ~text.str.lower().isin(_NO_VALUE)

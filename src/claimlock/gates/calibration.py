@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from claimlock.gates.roles import Role
 from claimlock.records import Record, Sealed
 
 #: The false-pass rate that a claim or gate should stay under, and the power that it should reach.
@@ -38,6 +39,7 @@ class Calibrated(Record):
     check: str | None = None
     depth: int = 0
     rule: str = ""
+    role: Role = "test"
     #: The least and the most that a check's estimate came to, over all runs.
     seen: tuple[float, float] | None = None
     #: The null, then each planted effect from the smallest.

@@ -52,7 +52,7 @@ def judge(check: Check, estimates: Mapping[str, Estimate], plan: Plan) -> Judgem
         if isinstance(value, str) and limits.keys() != {"equals"}:
             raise InputError(f"The estimate {subject} is a word, so check it with 'equals'.")
         holds = all(_compare(op, value, limit) for op, limit in limits.items())
-        text = f"{subject} is {_show_apart(value, limits.values())}"
+        text = f"{subject} is {show_apart(value, limits.values())}"
         if not (holds and "equals" in limits):
             text += f", {'which is' if holds else 'but must be'} {describe(limits)}"
     name = check.name or subject
@@ -94,7 +94,7 @@ def show(value: Scalar) -> str:
     return str(value)
 
 
-def _show_apart(value: Scalar, limits: Iterable[Scalar]) -> str:
+def show_apart(value: Scalar, limits: Iterable[Scalar]) -> str:
     """With more digits where rounding would make a value look like a limit that it is not."""
     alike = (limit for limit in limits if show(limit) == show(value))
     differs = any(not _compare("equals", value, limit) for limit in alike)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Literal
 
@@ -69,9 +69,15 @@ def refuse_if_broken(problems: list[Problem]) -> None:
 
 def receipt_problems(folder: str, main_outputs: dict[str, Path]) -> Iterator[Problem]:
     """Compare the receipts of these steps under results/FOLDER with today's files and code."""
+
+    @cache
+    def current(module: str) -> str:
+        drop_stale_bytecode(module)
+        return code_digest(module)
+
     for step, output in main_outputs.items():
         if (path := layout.receipt_file(folder, step)).exists():
-            yield from _caught(step, partial(_file_problems, step, path))
+            yield from _caught(step, partial(_file_problems, step, path, current))
         elif output.exists():
             yield Problem("stale", step, f"{output} has no receipt.")
 
@@ -84,7 +90,7 @@ def _caught(step: str, look: Callable[[], Iterable[Problem]]) -> Iterator[Proble
         yield Problem("broken", step, str(error))
 
 
-def _file_problems(step: str, path: Path) -> Iterator[Problem]:
+def _file_problems(step: str, path: Path, current: Callable[[str], str]) -> Iterator[Problem]:
     receipt = Receipt.read(path)
     for name, expected in receipt.outputs.items():
         if not Path(name).exists():
@@ -97,8 +103,7 @@ def _file_problems(step: str, path: Path) -> Iterator[Problem]:
         elif file_sha256(Path(name)) != expected:
             yield Problem("stale", step, f"{name} has changed since '{step}' read it.")
     for module, expected in receipt.code.items():
-        drop_stale_bytecode(module)
-        if code_digest(module) != expected:
+        if current(module) != expected:
             yield Problem("behind", step, f"The code of {module}, or code it imports, has changed.")
 
 

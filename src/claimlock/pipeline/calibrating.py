@@ -14,9 +14,11 @@ from claimlock.evidence.code import code_digest
 from claimlock.gates.board import Board
 from claimlock.gates.calibration import Calibrated, Calibration, Rate, flag_for
 from claimlock.gates.checks import Judgement, describe
+from claimlock.gates.roles import Role, roles
 from claimlock.pipeline.experiment import Experiment
 from claimlock.pipeline.verdicts import foreign_board
 from claimlock.records import Scalar, digest, to_json, write_whole
+from claimlock.registration.schema import Plan
 
 #: The null gets this many runs for each one at a planted effect, since a small rate needs more.
 NULL_SHARE = 3
@@ -34,6 +36,7 @@ class _Trial:
     outcome: str | None = None
     check: Judgement | None = None
     depth: int = 0
+    role: Role = "test"
 
 
 def calibration_file(experiment: Experiment) -> Path:
@@ -86,7 +89,7 @@ def calibrate(
         for effect in (*[0.0] * NULL_SHARE, *planted):
             rng = rng_for("calibration", effect, len(trials[effect]))
             board = foreign_board(experiment, simulate(experiment.design, effect, rng))
-            trials[effect].append(list(_trials(board)))
+            trials[effect].append(list(_trials(board, experiment.plan)))
 
     # Every board of one plan lists the same claims, gates and checks in the same order.
     rows = (
@@ -100,24 +103,29 @@ def calibrate(
     ).sealed()
 
 
-def _trials(board: Board) -> Iterator[_Trial]:
+def _trials(board: Board, plan: Plan) -> Iterator[_Trial]:
     for claim in board.claims:
         if claim.tier != "out_of_scope":
             unmeasured = any(check.holds is None for check in claim.checks)
             passed = None if unmeasured and claim.outcome is None else claim.supported
             yield _Trial("claim", claim.id, passed, claim.outcome or claim.status)
-            yield from _checks("claim", claim.id, claim.checks)
+            for role, check in zip(roles(plan.claims[claim.id]), claim.checks, strict=True):
+                yield from _checks("claim", claim.id, [check], role)
     for gate in board.gates:
         yield _Trial("gate", gate.id, gate.open)
-        yield from _checks("gate", gate.id, gate.checks)
+        yield from _checks("gate", gate.id, gate.checks, "test")
 
 
 def _checks(
-    kind: Literal["claim", "gate"], name: str, checks: Iterable[Judgement], depth: int = 1
+    kind: Literal["claim", "gate"],
+    name: str,
+    checks: Iterable[Judgement],
+    role: Role,
+    depth: int = 1,
 ) -> Iterator[_Trial]:
     for check in checks:
-        yield _Trial(kind, name, check.holds, check=check, depth=depth)
-        yield from _checks(kind, name, check.parts, depth + 1)
+        yield _Trial(kind, name, check.holds, check=check, depth=depth, role=role)
+        yield from _checks(kind, name, check.parts, role, depth + 1)
 
 
 def _summary(trials: dict[float, list[_Trial]]) -> Calibrated:
@@ -129,6 +137,7 @@ def _summary(trials: dict[float, list[_Trial]]) -> Calibrated:
         id=first.id,
         check=first.check.name if first.check else None,
         depth=first.depth,
+        role=first.role,
         rule=describe(first.check.limits) if first.check else "",
         seen=_span(values),
         rates=rates,

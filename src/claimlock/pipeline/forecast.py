@@ -19,7 +19,7 @@ from claimlock.records import Record
 Probe = Literal["matrix", "cells"]
 
 #: The share of a bare matrix product's speed that a decoder reaches.
-_EFFICIENCY = 0.6
+_EFFICIENCY = 0.8
 #: Starting Python, importing torch and loading a model.
 _STARTING_SECONDS = 5
 
@@ -84,9 +84,9 @@ def forecast(
     notes = []
     if unplanned := [item.step for item in surveyed if not item.exact and not item.cells]:
         notes.append(f"Not counted until earlier steps have run: {', '.join(unplanned)}.")
-    if unknown := sorted({job.job for job in jobs if job.seconds is None}):
-        why = f"no cell came in {PATIENCE_SECONDS} s" if timed else "no model of known size"
-        notes.append(f"No estimate for {', '.join(unknown)}: {why}.")
+    if unknown := list(dict.fromkeys(job.step for job in jobs if job.seconds is None)):
+        why = f"gave no cell in {PATIENCE_SECONDS} s" if timed else "have no model of known size"
+        notes.append(f"Not counted: jobs of {', '.join(unknown)} that {why}.")
     if not timed:
         if any(work.size.nominal for work in sized if work.size):
             notes.append("Models that are not downloaded are sized by their names.")

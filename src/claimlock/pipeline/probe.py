@@ -1,8 +1,10 @@
 """Short timings, from which `claimlock status` tells what the remaining work will cost."""
 
 import multiprocessing
+import os
 import pkgutil
 import resource
+import subprocess
 import sys
 import time
 from collections.abc import Sequence
@@ -16,6 +18,12 @@ _SECONDS = 4
 #: How long to wait for a job in all.
 PATIENCE_SECONDS = 180
 
+_MATRIX_PRODUCT = """
+import time, timeit, numpy
+m = numpy.ones((640, 640), numpy.float32)
+print(2 * 640**3 / min(timeit.repeat(lambda: m @ m, timer=time.process_time, repeat=8, number=1)))
+"""
+
 
 @dataclass(frozen=True)
 class Cost:
@@ -24,16 +32,15 @@ class Cost:
 
 
 def matrix_flops() -> float:
-    """The best FLOP/s that this machine's CPUs reach in a tenth of a second, in float32."""
-    import numpy as np  # a status with nothing left to measure needs none of it
+    """The FLOP/s of all this machine's cores in float32, whatever else they are doing now.
 
-    side = 512
-    matrix, best = np.ones((side, side), np.float32), float("inf")
-    end = time.perf_counter() + 0.1
-    while (start := time.perf_counter()) < end:
-        matrix @ matrix
-        best = min(best, time.perf_counter() - start)
-    return 2 * side**3 / best
+    It goes by one thread's CPU time, in a new process since BLAS fixes its threads on import.
+    """
+    one_thread = {f"{name}_THREADS": "1" for name in ("OMP_NUM", "OPENBLAS_NUM", "VECLIB_MAXIMUM")}
+    timed = subprocess.check_output(
+        [sys.executable, "-P", "-c", _MATRIX_PRODUCT], env=os.environ | one_thread
+    )
+    return float(timed) * Bench.whole_machine().threads
 
 
 def time_job(cells: Sequence[Cell], bench: Bench) -> Cost | None:

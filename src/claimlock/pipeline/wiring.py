@@ -122,6 +122,16 @@ class Wiring:
         """The registrations in this run that have work left, and wait for no other."""
         return [name for name in self.opened if self._unfinished(name) and not self.waits_for(name)]
 
+    def last_words(self) -> Iterator[str]:
+        """How the log of each measuring job ends that began and left no manifest."""
+        for name, experiment in self._experiments.items():
+            for step in (step.name for step in experiment.steps if isinstance(step, Measure)):
+                for job in self.request(name, step).jobs:
+                    log = Path("logs", name, step, f"{job.id}.log")
+                    if log.exists() and not layout.manifest_file(name, step, job.id).exists():
+                        lines = log.read_text(errors="replace").splitlines()
+                        yield f"{log} ends: {lines[-1] if lines else '(nothing)'}"
+
     def _unfinished(self, name: str) -> bool:
         try:
             judged = layout.claims_file(name).stat().st_mtime

@@ -175,7 +175,7 @@ def calibration_table(calibration: Calibration) -> TableExhibit:
         (
             (
                 f"{row.kind} {row.id}",
-                calibration_report.label(row) if row.check else "(the whole)",
+                _indented(calibration_report.table_label(row), row.depth) if row.check else "All",
                 *map(calibration_report.rate_text, row.rates),
                 calibration_report.flag_text(row),
             )
@@ -185,8 +185,12 @@ def calibration_table(calibration: Calibration) -> TableExhibit:
 
 
 def _criterion(row: criteria.Criterion) -> tuple[str, ...]:
-    return "· " * row.depth + row.name, row.value, row.rule, row.result
+    return _indented(row.name, row.depth), row.value, row.rule, row.result
 
 
 def _warning(row: Trivial) -> str:
     return "" if not row.matches_model else "beats it" if row.score > row.model_score else "ties"
+
+
+def _indented(text: str, depth: int) -> str:
+    return "· " * depth + text

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from claimlock import layout
 from claimlock.errors import IntegrityError
 from claimlock.gates.board import Board, ClaimResult, PlanEvent, StepEvidence
+from claimlock.pipeline.audit import audit
 from claimlock.pipeline.experiment import Experiment
 from claimlock.pipeline.status import Status, status_of
 from claimlock.registration.schema import Plan
@@ -34,8 +34,8 @@ def current_board(experiment: Experiment) -> Current:
     board, rerun = status.board, f"To bring it up to date: claimlock run {experiment.name}"
     if board is None:
         why = "The run has not reached its verdicts."
-    elif board.registration_sha256 != experiment.registration.sha256:
-        why = f"The plan has changed since {layout.claims_file(experiment.name)} was written."
+    elif status.reasons and (stale := [p for p in audit(experiment) if p.kind == "stale"]):
+        why = f"Its last verdicts are out of date: {stale[0].message}"
     else:
         notices = (*status.reasons[:3], rerun) if status.reasons else ()
         return Current(experiment.plan, board, judged=True, notices=notices)

@@ -14,6 +14,7 @@ from claimlock.gates.calibration import (
     asserts_the_null,
 )
 from claimlock.gates.checks import show
+from claimlock.report.criteria import named
 from claimlock.report.style import COLOURS, GREY, draw_threshold, panels
 
 _MOST_COLUMNS = 4
@@ -48,6 +49,10 @@ def label(row: Calibrated) -> str:
     return f"{row.check}: {row.rule}".removesuffix(": ") if row.check else f"{row.kind} {row.id}"
 
 
+def table_label(row: Calibrated) -> str:
+    return named(label(row), row.role) if row.depth == 1 else label(row)
+
+
 def flag_text(row: Calibrated) -> str:
     if row.flag is None and row.check is None and asserts_the_null(row.rates):
         return "asserts the null"
@@ -57,16 +62,22 @@ def flag_text(row: Calibrated) -> str:
 def warnings(calibration: Calibration) -> list[str]:
     """A sentence for each kind of flag that was raised."""
     flagged = [row for row in calibration.rows if _is_news(row, calibration)]
-    named = {flag: [_flagged(r) for r in flagged if r.flag == flag] for flag in _MEANINGS}
-    return [f"{_MEANINGS[flag]}: {'; '.join(rows)}." for flag, rows in named.items() if rows]
+    by_flag = {flag: [_flagged(r) for r in flagged if r.flag == flag] for flag in _MEANINGS}
+    return [f"{_MEANINGS[flag]}: {'; '.join(rows)}." for flag, rows in by_flag.items() if rows]
 
 
 def _is_news(row: Calibrated, calibration: Calibration) -> bool:
-    """A check that cannot pass says why its claim cannot. Other flags would only repeat it."""
-    whole = calibration.row(row.kind, row.id)
+    """Whether a flag deserves a sentence, and not only its place in the table.
+
+    A simulator plants support, so it seldom reaches another outcome or trips a guard. A check that
+    cannot pass says why its claim cannot; any other flag that they share is said once.
+    """
+    if row.role == "other_band":
+        return False
     if row.check is None or row.flag == "cannot_pass":
         return True
-    return row.depth == 1 and whole is not None and whole.flag != row.flag
+    whole = calibration.row(row.kind, row.id)
+    return row.role != "guard" and row.depth == 1 and whole is not None and whole.flag != row.flag
 
 
 def _flagged(row: Calibrated) -> str:
@@ -102,11 +113,12 @@ def plot(calibration: Calibration) -> Figure:
     wholes = [row for row in wholes if row.flag != "not_simulated"] or wholes
     down = math.ceil(len(wholes) / _MOST_COLUMNS)
     across = math.ceil(len(wholes) / down)
-    figure, axes = panels(across, down, height=1.35 + 0.9 / down, sharey=True)
+    figure, axes = panels(across, down, height=1.35 + 0.9 / down, sharex=True, sharey=True)
     for ax, whole in zip(axes, wholes, strict=False):
         effects = [rate.effect for rate in whole.rates]
         for row in calibration.rows:
-            if (row.kind, row.id, row.depth) == (whole.kind, whole.id, 1):
+            own = (row.kind, row.id, row.depth) == (whole.kind, whole.id, 1)
+            if own and row.role in ("test", "precision"):
                 shares = [rate.share for rate in row.rates]
                 ax.plot(effects, shares, color=GREY, alpha=0.5, lw=0.8, label="each of its checks")
         low, high = zip(*(rate.ci for rate in whole.rates), strict=True)
@@ -119,8 +131,9 @@ def plot(calibration: Calibration) -> Figure:
         ax.yaxis.set_major_formatter(PercentFormatter(1))
     for ax in axes[len(wholes) :]:
         ax.remove()
-    lines, names = axes[0].get_legend_handles_labels()
-    legend = dict(zip(names, lines, strict=True))
+    for ax in figure.axes[-across:]:
+        ax.tick_params(labelbottom=True)
+    legend = {str(line.get_label()): line for ax in figure.axes for line in ax.lines}
     figure.legend(legend.values(), legend.keys(), loc="outside upper center", ncols=len(legend))
     figure.supxlabel("Planted effect (0 is the null)", size="medium")
     figure.supylabel("Runs that pass", size="medium")

@@ -20,7 +20,7 @@ from claimlock.report.boards import Current, current_board
 from claimlock.report.calibration import plot
 from claimlock.report.calibration import warnings as calibration_warnings
 from claimlock.report.exhibits import Exhibit, FigureExhibit, TableExhibit
-from claimlock.report.style import STYLE
+from claimlock.report.style import STYLE, plain_log_labels
 from claimlock.report.tables import Table
 
 
@@ -36,6 +36,7 @@ class Picture:
 
     @classmethod
     def draw(cls, path: str, exhibit: FigureExhibit) -> "Picture":
+        plain_log_labels(exhibit.figure)
         svg, pdf = io.BytesIO(), io.BytesIO()
         exhibit.figure.savefig(svg, format="svg", metadata={"Date": None})
         exhibit.figure.set_layout_engine("none")  # it is laid out now, and that is half the work

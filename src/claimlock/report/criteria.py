@@ -4,8 +4,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from claimlock.gates.board import ClaimResult
-from claimlock.gates.checks import Judgement, describe, show
+from claimlock.gates.checks import Judgement, describe, show_apart
+from claimlock.gates.roles import Role, roles
 from claimlock.report.boards import Current
+
+_ROLES = {
+    "guard": "To be informative: {}",
+    "test": "{}",
+    "precision": "To be precise: {}",
+    "supporting_band": "For the outcome “{}”",
+    "other_band": "For the outcome “{}”",
+}
 
 
 @dataclass(frozen=True)
@@ -29,15 +38,12 @@ def rows(checks: Iterable[Judgement], depth: int = 0) -> Iterator[Criterion]:
 
 def claim_rows(current: Current, claim: ClaimResult) -> Iterator[Criterion]:
     """As `rows`, with the part that each check plays in the claim."""
-    plan = current.plan.claims[claim.id]
-    roles = [
-        *["To be informative: "] * len(plan.informative_if),
-        *[""] * len(plan.checks),
-        *["To be precise: "] * len(plan.precise_if),
-        *["For the outcome "] * len(plan.bands),
-    ]
-    pairs = zip(roles, claim.checks, strict=False)
-    return rows(check.model_copy(update={"name": role + check.name}) for role, check in pairs)
+    pairs = zip(roles(current.plan.claims[claim.id]), claim.checks, strict=False)
+    return rows(check.model_copy(update={"name": named(check.name, role)}) for role, check in pairs)
+
+
+def named(name: str, role: Role) -> str:
+    return _ROLES[role].format(name)
 
 
 def guards(current: Current, claim: ClaimResult) -> Sequence[Judgement]:
@@ -61,7 +67,7 @@ def decisive(current: Current, claim: ClaimResult) -> Sequence[Judgement]:
 def check_value(check: Judgement) -> str:
     if check.parts:
         return f"{sum(part.holds is True for part in check.parts)} of {len(check.parts)}"
-    return "" if check.value is None else show(check.value)
+    return "" if check.value is None else show_apart(check.value, check.limits.values())
 
 
 def _leaves(checks: Iterable[Judgement], holds: bool | None) -> Iterator[Judgement]:

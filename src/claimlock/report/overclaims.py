@@ -31,7 +31,7 @@ _NOT_ASSERTED = re.compile(
 #: "The hypothesis that X was not supported."
 _DENIED_AFTER = re.compile(
     rf"\b(?:(?:{_NEGATION})\s+(?:\w+\s+){{0,2}}(?:support|confirm|show|establish|test|h[oe]ld)\w*"
-    r"|unsupported|untested|refuted|rejected|out\s+of\s+scope)\b",
+    r"|unsupported|untested|false|refuted|rejected|out\s+of\s+scope)\b",
     re.IGNORECASE,
 )
 _CLAUSE_END = re.compile(
@@ -47,7 +47,7 @@ _FILLER = (
 #: What is said after a claim's id, and what before it.
 _SUPPORT = (
     r"supported|confirmed|validated|verified|upheld|corroborated|established|proven|proved|accepted"
-    r"|borne\s+out|holds?|held|pass(?:es|ed)?|true|replicate[sd]"
+    r"|borne\s+out|holds?|held|pass(?:es|ed)?(?!\s+rate)|true|replicate[sd]"
     r"|(?:receive[sd]|found|finds)\s+(?:strong\s+|clear\s+)?support",
     r"support(?:s|ed|ing)?|confirm(?:s|ed|ing|ation)?|validat(?:e[sd]?|ing)|verif(?:y|ies|ied)"
     r"|corroborat(?:e[sd]?|ing)|establish(?:e[sd]|ing)?|prov(?:e[sd]?|ing)|pass(?:es|ed)"

@@ -5,6 +5,7 @@ from typing import Any
 from cycler import cycler
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogFormatter, LogFormatterMathtext
 
 #: Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -46,3 +47,12 @@ def draw_threshold(axes: Axes, value: float, label: str, *, vertical: bool = Fal
     """A registered threshold, as a dashed line that the legend names."""
     draw = axes.axvline if vertical else axes.axhline
     draw(value, color=GREY, linestyle="--", linewidth=1, label=label, zorder=1)
+
+
+def plain_log_labels(figure: Figure) -> None:
+    """matplotlib labels a log axis in mathtext, which `STYLE` would leave as dollars and braces."""
+    for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
+        if isinstance(axis.get_major_formatter(), LogFormatterMathtext):
+            axis.set_major_formatter("{x:g}")
+        if isinstance(axis.get_minor_formatter(), LogFormatterMathtext):
+            axis.set_minor_formatter(LogFormatter())

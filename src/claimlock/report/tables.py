@@ -68,8 +68,8 @@ class Table:
         longest = [max(map(len, column)) + 3 for column in cells]
         if sum(longest) <= _LINE:
             return None
-        words = [min(22, max(map(len, " ".join(c).split()), default=0)) + 3 for c in cells]
-        slack = [min(60, whole) - word for whole, word in zip(longest, words, strict=True)]
+        words = [_narrowest(header, body) for header, *body in cells]
+        slack = [max(0, min(80, whole) - word) for whole, word in zip(longest, words, strict=True)]
         spare = max(0, _LINE - sum(words)) / max(1, sum(slack))
         wanted = [word + spare * more for word, more in zip(words, slack, strict=True)]
         return [math.floor(1000 * width / sum(wanted)) / 1000 for width in wanted]
@@ -87,6 +87,13 @@ class Table:
     @cached_property
     def _present(self) -> list[list[Any]]:
         return [column.dropna().tolist() for _, column in self._shown.items()]
+
+
+def _narrowest(header: str, cells: list[str]) -> int:
+    """In characters, with the margin. A header may be hyphenated; a minus sign is wide."""
+    lengths = [min(8, len(word)) for word in header.split()]
+    lengths += [min(22, len(word) + word.startswith("-")) for word in " ".join(cells).split()]
+    return max(lengths, default=0) + 3
 
 
 def _is_number(value: object) -> bool:
