@@ -31,7 +31,8 @@ def remove_components(table: Tensor, components: Sequence[int]) -> Tensor:
     spectrum = dct(rows.numpy(), norm="ortho", axis=0)
     spectrum[list(components)] = 0
     left = torch.from_numpy(idct(spectrum, norm="ortho", axis=0))
-    return (nn.functional.normalize(left, dim=1) * rows.norm(dim=1, keepdim=True)).to(table)
+    lengths: Tensor = rows.norm(dim=1, keepdim=True)
+    return (nn.functional.normalize(left, dim=1) * lengths).to(table)
 
 
 @contextmanager

@@ -24,7 +24,7 @@ def test_the_published_contrasts_give_the_published_verdicts():
     assert claims["confirmatory_success"]["outcome"] == "fail"
     assert "adjudicated" not in {claim["status"] for claim in claims.values()}
     assert estimates["h1.cluster_evaluable"] is False
-    assert estimates["h1.cluster_p_holm"] == 1
+    assert estimates["h1.cluster_p_holm"] == 0.5  # 4 of 8 flips, after H2's 2 of 8
 
 
 def test_the_feasible_subset_is_derived_and_does_not_override_the_verdict():

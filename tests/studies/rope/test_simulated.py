@@ -91,7 +91,7 @@ def test_h5_is_not_evaluable_on_bins_that_hardly_differ():
 def test_bins_give_perplexity_with_quartiles_weighted_equally():
     rng = np.random.default_rng(0)
     locality = rng.random(400)
-    nll = rng.exponential(2, 400) + 2 * locality
+    nll = rng.exponential(2, 400) + 0.5 * locality
     bins = Bins.of(nll, [locality, -locality])
     table = pd.DataFrame({"nll": nll, "side": pd.qcut(locality, 4, labels=False)})
     means = table.groupby(["side", pd.qcut(nll, 4, labels=False)]).nll.mean()
