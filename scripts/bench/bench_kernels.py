@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 import torch
+from ablation_peers import headless_lens
 from harness import Row, compare
-from transformer_lens import TransformerBridge
 
 from claimlock.evidence.cell import Bench
 from claimlock.evidence.sources import DataFile, Model
@@ -27,7 +27,7 @@ def row(name: str, rounds: int = 3) -> Row:
     decoder = load_decoder(Model.model_validate(name), "float32", bench)
     attach(decoder)
     ids = corpus_sequences(PROSE, decoder.tokenizer, length=LENGTH, count=1, seed=0)
-    peer = TransformerBridge.boot_transformers(name, device="cpu", dtype=torch.float32)
+    peer = headless_lens(name, torch.float32)
 
     @torch.inference_mode()
     def cached() -> torch.Tensor:
@@ -35,7 +35,6 @@ def row(name: str, rounds: int = 3) -> Row:
         _, cache = peer.run_with_cache(
             torch.from_numpy(ids),
             names_filter=lambda hook: hook.endswith("hook_attn_scores"),
-            stop_at_layer=peer.cfg.n_layers,
         )
         layers = range(peer.cfg.n_layers)
         return torch.stack([r2(cache[f"blocks.{i}.attn.hook_attn_scores"][0]) for i in layers])

@@ -4,7 +4,12 @@ import statistics
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TypeVar
+
+import torch
+
+from claimlock.models.products import linear
 
 T = TypeVar("T")
 
@@ -17,6 +22,8 @@ class Timing:
     fastest: float
     slowest: float
     cpu_median: float
+    #: The most by which a run raised the process's resident memory.
+    added_mb: float | None = None
 
 
 @dataclass(frozen=True)
@@ -41,21 +48,42 @@ def compare(
     runners = {"claimlock": ours, **peers}
     wall: dict[str, list[float]] = {runner: [] for runner in runners}
     cpu: dict[str, list[float]] = {runner: [] for runner in runners}
+    added = dict.fromkeys(runners, 0.0)
     for _ in range(rounds):
         answers = {}
         for runner, run in runners.items():
+            Path("/proc/self/clear_refs").write_text("5")  # resets the peak
+            before = peak_mb()
             start, cpu_start = time.perf_counter(), time.process_time()
             answers[runner] = run()
             wall[runner].append(time.perf_counter() - start)
             cpu[runner].append(time.process_time() - cpu_start)
+            added[runner] = max(added[runner], peak_mb() - before)
         for peer in peers:
             if not agree(answers["claimlock"], answers[peer]):
                 raise SystemExit(f"{name}: our answer differs from that of {peer}.")
     timings = {
-        runner: Timing(statistics.median(t), min(t), max(t), statistics.median(cpu[runner]))
+        runner: Timing(
+            statistics.median(t), min(t), max(t), statistics.median(cpu[runner]), added[runner]
+        )
         for runner, t in wall.items()
     }
     best = min(timings[peer].median for peer in peers)
     best_cpu = min(timings[peer].cpu_median for peer in peers)
     notes: dict[str, float | str] = {"cpu_ratio": best_cpu / timings["claimlock"].cpu_median}
     return Row(name, best / timings["claimlock"].median, target, timings, notes)
+
+
+def peak_mb() -> float:
+    """This process's peak resident memory."""
+    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1000
+
+
+def matrix_rate(dtype: torch.dtype, size: int = 2048) -> float:
+    """Operations a second of a large product, by the faster of torch's two libraries."""
+    matrix, seconds = torch.randn(size, size, dtype=dtype), []
+    for product in (linear, torch.nn.functional.linear) * 5:
+        start = time.perf_counter()
+        product(matrix, matrix)
+        seconds.append(time.perf_counter() - start)
+    return 2 * size**3 / min(seconds)
