@@ -65,7 +65,7 @@ def peers(
         return hidden
 
     def transformer_lens(tokens: Tensor) -> Tensor:
-        edits = [(lambda hook: hook.endswith(("attn.hook_rot_q", "attn.hook_rot_k")), removed)]
+        edits = [(lambda hook: hook.endswith(("attn.hook_q", "attn.hook_k")), removed)]
         return lens.run_with_hooks(tokens, fwd_hooks=edits)
 
     def scored(hidden_of: Callable[[Tensor], Tensor]):

@@ -11,6 +11,7 @@ from transformers.utils import logging
 from claimlock.errors import InputError
 from claimlock.evidence.cell import Bench, Precision
 from claimlock.evidence.sources import Model
+from claimlock.models.heap import keep_freed_memory
 from claimlock.models.precision import resolve_auto
 from claimlock.models.products import use_wide_products
 
@@ -100,6 +101,7 @@ def _load(model: Model, dtype: torch.dtype, bench: Bench) -> PreTrainedModel:
         )
     if net.device.type == "cpu":
         use_wide_products(net)
+        keep_freed_memory()
     net.eval().requires_grad_(False)
     return net
 

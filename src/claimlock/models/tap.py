@@ -13,6 +13,7 @@ from transformers import AttentionInterface, AttentionMaskInterface
 from transformers.masking_utils import sdpa_mask
 
 from claimlock.errors import InputError
+from claimlock.models.attention import attention
 from claimlock.models.loading import Decoder
 
 _NAME = "claimlock"
@@ -119,17 +120,9 @@ def _attend(
 
     if softcap is not None:  # no fused kernel caps its scores
         output = heads.weights().to(value.dtype) @ heads.repeated(heads.value)
-    else:
-        output = nn.functional.scaled_dot_product_attention(
-            heads.query.to(value.dtype),
-            heads.key.to(value.dtype),
-            heads.value,
-            attn_mask=heads.mask,
-            is_causal=heads.mask is None and query.shape[2] > 1,
-            scale=scaling,
-            enable_gqa=heads.query.shape[1] != heads.key.shape[1],
-        )
-    return output.transpose(1, 2).contiguous(), None
+        return output.transpose(1, 2).contiguous(), None
+    query, key = heads.query.to(value.dtype), heads.key.to(value.dtype)
+    return attention(query, key, heads.value, heads.mask, scaling), None
 
 
 AttentionInterface.register(_NAME, _attend)

@@ -1,0 +1,61 @@
+"""Plain causal attention, by whichever way is quickest on this device.
+
+On a CPU, torch's fused kernel computes whole tiles of 512 keys, much of them in the future, and
+multiplies with MKL. Blocks of queries against only their own past do about half of that work.
+With AMX, and on a GPU, the fused kernel is the faster.
+"""
+
+import torch
+from torch import Tensor, nn
+
+from claimlock.models.products import WIDE_VECTORS, linear
+
+_HAS_AMX = bool(torch.cpu.get_capabilities().get("amx_bf16"))
+#: Up to this length, all heads are taken at once. Beyond it their scores fall out of the cache.
+_SHORT = 512
+
+
+def attention(
+    query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, scale: float
+) -> Tensor:
+    """From [batch, heads, tokens, dims] to [batch, tokens, heads, dims]. No mask means causal."""
+    length = query.shape[2]
+    causal = mask is None and length > 1
+    if causal and length == key.shape[2] and query.is_cpu and WIDE_VECTORS and not _HAS_AMX:
+        return in_blocks(query * scale, key, value)
+    grouped = query.shape[1] != key.shape[1]
+    return (
+        nn.functional.scaled_dot_product_attention(
+            query, key, value, mask, is_causal=causal, scale=scale, enable_gqa=grouped
+        )
+        .transpose(1, 2)
+        .contiguous()
+    )
+
+
+def in_blocks(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+    """Causal attention of scaled queries. Scores have the model's precision, as in eager mode."""
+    batch, heads, length, _ = query.shape
+    shared = heads // key.shape[1]
+    queries = query.unflatten(1, (-1, shared)).flatten(0, 1)
+    keys, values = key.flatten(0, 1).contiguous(), value.flatten(0, 1).contiguous()
+    output = values.new_empty(len(keys), shared, length, values.shape[-1])
+
+    together, block = (len(keys), 32) if length <= _SHORT else (1, max(64, 384 // shared))
+    future = query.new_full((block, block), -torch.inf).triu_(1)
+    for q, k, v, out in zip(
+        *(x.split(together) for x in (queries, keys, values, output)), strict=True
+    ):
+        for start in range(0, length, block):
+            end = min(start + block, length)
+            size = end - start
+            scores = _product(q[:, :, start:end].flatten(1, 2), k[:, :end])
+            scores.unflatten(1, (shared, size))[..., start:].add_(future[:size, :size])
+            torch.softmax(scores, -1, out=scores)
+            out[:, :, start:end] = _product(scores, v[:, :end].mT).unflatten(1, (shared, size))
+    return output.view(batch, heads, length, -1).transpose(1, 2).contiguous()
+
+
+def _product(left: Tensor, right: Tensor) -> Tensor:
+    """left @ right.mT, for a batch of matrices."""
+    return linear(left, right[0]) if len(right) == 1 else left @ right.mT

@@ -1,0 +1,85 @@
+"""Each fast path against torch's own operation, and what happens at the machine's limits."""
+
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from tiny_models import save_tiny_model, tiny_model
+
+from claimlock.evidence.cell import Bench
+from claimlock.evidence.sources import Model
+from claimlock.models import precision
+from claimlock.models.attention import in_blocks
+from claimlock.models.batching import in_batches
+from claimlock.models.products import linear
+
+CPU = torch.device("cpu")
+
+
+@settings(max_examples=30, deadline=None, derandomize=True)
+@given(
+    batch=st.integers(1, 2),
+    key_heads=st.integers(1, 2),
+    shared=st.sampled_from([1, 3, 8]),
+    length=st.integers(2, 70) | st.integers(510, 800),
+)
+def test_attention_in_blocks_equals_the_fused_kernel(batch, key_heads, shared, length):
+    torch.manual_seed(length)
+    query = torch.randn(batch, key_heads * shared, length, 8)
+    key, value = (torch.randn(batch, key_heads, length, dims) for dims in (8, 4))
+    expected = torch.nn.functional.scaled_dot_product_attention(
+        query, key, value, is_causal=True, scale=1.0, enable_gqa=True
+    )
+    torch.testing.assert_close(in_blocks(query, key, value), expected.transpose(1, 2))
+
+
+@pytest.mark.parametrize("shape", [(5, 16), (2, 5, 16), (2, 0, 16)])
+def test_wide_products_equal_torchs(shape):
+    inputs, weight, bias = torch.randn(shape), torch.randn(16, 7).T, torch.randn(7)
+    torch.testing.assert_close(linear(inputs, weight, bias), inputs @ weight.T + bias)
+
+
+def batches_within(limit, bench):
+    def run(rows):
+        if rows.stop - rows.start > limit:
+            raise torch.OutOfMemoryError
+        return list(range(11))[rows]
+
+    return in_batches(run, 11, length=100, device=CPU, bench=bench)
+
+
+def test_the_batch_halves_when_memory_runs_out_and_no_row_is_lost():
+    bench = Bench.whole_machine()
+    assert batches_within(3, bench) == [[0, 1], [2, 3], [4, 5], [6, 7], [8, 9], [10]]
+    assert bench.batch_tokens == 200
+
+
+def test_a_row_that_does_not_fit_alone_is_an_error():
+    with pytest.raises(torch.OutOfMemoryError):
+        batches_within(0, Bench.whole_machine())
+
+
+@pytest.mark.parametrize(
+    ("hardware", "survives", "expected"),
+    [(True, True, "bfloat16"), (True, False, "float32"), (False, True, "float32")],
+)
+def test_auto_takes_bfloat16_only_with_hardware_and_agreement(
+    project, monkeypatch, hardware, survives, expected
+):
+    save_tiny_model("tiny", "llama")
+    model = Model.model_validate("tiny")
+    monkeypatch.setattr(precision, "has_bfloat16", lambda device: hardware)
+
+    def load(dtype):
+        return tiny_model("llama", seed=int(dtype == torch.bfloat16 and not survives))
+
+    assert precision.resolve_auto(model, CPU, load) == expected
+    monkeypatch.setattr(precision, "has_bfloat16", lambda device: not hardware)
+    assert precision.resolve_auto(model, CPU, load) == expected  # decided once
+
+
+def test_inspect_lists_each_layers_pairs(project):
+    save_tiny_model("tiny", "gpt_neox")
+    layers = project.claimlock("inspect", "tiny", "--json").json["layers"]
+    assert [layer["rotary_pairs"] for layer in layers] == [[[0, 4], [1, 5], [2, 6], [3, 7]]] * 2
+    assert layers[0]["frequencies"] == pytest.approx([1, 0.1, 0.01, 0.001], rel=1e-3)
