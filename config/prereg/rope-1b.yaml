@@ -93,7 +93,7 @@ claims:
   H4:
     statement: The contrast between near and far tasks differs between RMSNorm and LayerNorm models.
     tier: exploratory
-    estimate: h4.low.contrast_difference
+    estimate: h4.largest_difference
     evidence: [ablations]
     checks:
       - name: under either band

@@ -1,4 +1,4 @@
-# It shares every task cell with rope, and adds perplexity alone.
+# It shares every task cell with rope, and adds perplexity alone. Its pilot used seeds 121 to 123.
 extends: rope
 question: >
   Do the effects of weakening rotary bands differ between norm families, and do they carry over to
@@ -10,7 +10,7 @@ design:
     corpora:
       prose: resource:corpora/prose.txt
       code: resource:corpora/code.txt
-    seeds: [121, 122, 123]
+    seeds: [321, 322, 323]
     length: 256
     sequences: 3
     layers: 2
@@ -32,7 +32,7 @@ claims:
   H4:
     statement: The contrast between near and far tasks differs between RMSNorm and LayerNorm models.
     tier: exploratory
-    estimate: h4.low.contrast_difference
+    estimate: h4.largest_difference
     evidence: [ablations]
     checks:
       - name: under either band

@@ -1,3 +1,4 @@
+# Pilots used the seeds 101 to 103, 111 to 113 and 900.
 question: >
   Do fast rotary pairs serve nearby tokens, and slow pairs distant ones? We attenuate each band, and
   compare the damage to cued recall and copying at near and at far distances.
@@ -6,7 +7,7 @@ study: rope
 design:
   models: [HuggingFaceTB/SmolLM2-135M, EleutherAI/pythia-160m, EleutherAI/pythia-70m]
   precision: float32
-  seeds: [101, 102, 103, 104, 105, 106, 107]
+  seeds: [301, 302, 303, 304, 305, 306, 307]
   length: 241  # the first token, then eight blocks of 30
   pools: {key: 4096, value: 4096, marker: 128}
   tasks:
@@ -19,7 +20,7 @@ design:
   sequences: {primary: 4, controls: 1, kernels: 1, floor: 1}
   sweep:
     offsets: [60, 90, 120]
-    seeds: [111, 112, 113]
+    seeds: [311, 312, 313]
     sequences: 1
     min_pass_rate: 0.66  # two of three
     min_offsets: 2

@@ -33,6 +33,8 @@ def percent(share: float) -> str:
 
 
 def rate_text(rate: Rate) -> str:
+    if rate.undecided == rate.runs:
+        return "undecided"
     low, high = (percent(bound).removesuffix("%") for bound in rate.ci)
     return f"{percent(rate.share)} [{low}, {high}]"
 

@@ -40,6 +40,8 @@ def compare_families(inputs: Inputs[Design]) -> Findings:
             for family, sample in families.items():
                 names = {"norm": family, "band": band, "measure": measure}
                 rows.append(names | _summary(sample, design, design.families.min_effect))
+    by_band = (estimates[f"h4.{h.band}.contrast_difference"] for h in HYPOTHESES)
+    estimates["h4.largest_difference"] = max(by_band, key=lambda e: abs(float(e.value or 0)))
     return Findings(estimates, {"families": pd.DataFrame(rows)})
 
 
