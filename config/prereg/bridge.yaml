@@ -1,3 +1,4 @@
+# No pilot used these seeds.
 question: >-
   Does the out-of-sample log-growth ΔG won by betting on a model's answers track their mutual
   information I with the gold, with one slope across task shapes?
@@ -13,7 +14,7 @@ design:
     - HuggingFaceTB/SmolLM2-360M
     - EleutherAI/pythia-410m
   precision: float32
-  item_seed: 2
+  item_seed: 41
   shapes:
     reason:
       kind: reason
@@ -44,7 +45,7 @@ design:
       decoding: {max_tokens: 3, stop: ["\n"]}
   executor: {name: monty, seconds: 1, memory_mb: 256, output_kb: 64}
   estimator:
-    {seed: 2, smoothing: 0.5, shuffles: 20, resamples: 2000, resample: models, channels: 200}
+    {seed: 41, smoothing: 0.5, shuffles: 20, resamples: 2000, resample: models, channels: 200}
   guards: {min_answered: 0.95, max_unparsed: 0.5, min_models: 6, min_accuracy_span: 0.1}
   thresholds:
     shape_spearman: 0.7
