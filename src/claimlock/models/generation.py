@@ -24,8 +24,8 @@ from claimlock.models.tap import in_float32
 
 #: The most tokens in one forward pass, which bounds the memory of its attention scores.
 _STEP_TOKENS = 1024
-#: A batch may cache this many times the tokens that `in_batches` would give one forward pass.
-_CACHE_FACTOR = 12
+#: A batch may cache this much for each token that `in_batches` would give one forward pass.
+_CACHE_BYTES = 600_000
 
 
 @dataclass(frozen=True)
@@ -72,10 +72,11 @@ class Writer:
             for part in torch.tensor([shared]).split(_STEP_TOKENS, dim=1):
                 prefix.feed(part, wanted=[])
         rests = [row[len(shared) :] for row in rows]
+        row_bytes = (len(rests[-1]) + decoding.max_tokens) * _cached_bytes(net)
         batches = in_batches(
             lambda batch: self._batch(rests[batch], prefix, decoding),
             len(rests),
-            length=max(4, (len(rests[-1]) + decoding.max_tokens) // _CACHE_FACTOR),
+            length=max(4, row_bytes // _CACHE_BYTES),
             device=net.device,
             bench=self.bench,
         )
@@ -156,6 +157,13 @@ class Writer:
             return True
         net.set_attn_implementation(own)
         return False
+
+
+def _cached_bytes(net: PreTrainedModel) -> int:
+    """Of one token's keys and values."""
+    cache = PrefixCache(net, 1)
+    cache.feed(torch.tensor([[2]]), wanted=[])
+    return sum(layer.own.nbytes for layer in cache.stack)
 
 
 def _through_prefix(net: PreTrainedModel, tokens: torch.Tensor) -> torch.Tensor:
