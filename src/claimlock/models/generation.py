@@ -72,7 +72,7 @@ class Writer:
             for part in torch.tensor([shared]).split(_STEP_TOKENS, dim=1):
                 prefix.feed(part, wanted=[])
         rests = [row[len(shared) :] for row in rows]
-        row_bytes = (len(rests[-1]) + decoding.max_tokens) * _cached_bytes(net)
+        row_bytes = (len(rests[-1]) + decoding.max_tokens) * self._cached_bytes
         batches = in_batches(
             lambda batch: self._batch(rests[batch], prefix, decoding),
             len(rests),
@@ -141,6 +141,13 @@ class Writer:
         return sorted({*ends, self.decoder.tokenizer.eos_token_id} - {None})
 
     @cached_property
+    def _cached_bytes(self) -> int:
+        """Of one token's keys and values."""
+        cache = PrefixCache(self.decoder.net, 1)
+        cache.feed(torch.tensor([[2]]), wanted=[])
+        return sum(layer.own.nbytes for layer in cache.stack)
+
+    @cached_property
     def _shares_prefix(self) -> bool:
         """Whether the prefix cache gives the logits of this model's own attention."""
         net = self.decoder.net
@@ -157,13 +164,6 @@ class Writer:
             return True
         net.set_attn_implementation(own)
         return False
-
-
-def _cached_bytes(net: PreTrainedModel) -> int:
-    """Of one token's keys and values."""
-    cache = PrefixCache(net, 1)
-    cache.feed(torch.tensor([[2]]), wanted=[])
-    return sum(layer.own.nbytes for layer in cache.stack)
 
 
 def _through_prefix(net: PreTrainedModel, tokens: torch.Tensor) -> torch.Tensor:
