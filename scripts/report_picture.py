@@ -36,8 +36,8 @@ def main() -> None:
         page = chromium.new_page(viewport={"width": WIDTH, "height": 800}, device_scale_factor=1.5)
         page.goto(report.resolve().as_uri())
         bottom = page.locator("header").evaluate("header => header.getBoundingClientRect().bottom")
-        clip = {"x": 0, "y": 0, "width": WIDTH, "height": bottom + 16}
-        picture = Image.open(io.BytesIO(page.screenshot(clip=clip, full_page=True)))
+        page.set_viewport_size({"width": WIDTH, "height": round(bottom) + 16})
+        picture = Image.open(io.BytesIO(page.screenshot()))
     picture.convert("RGB").quantize(256).save(arguments.output, optimize=True)
     print(f"Wrote {arguments.output}")
 

@@ -1,8 +1,10 @@
 """Timing our code against its peers: in one process, interleaved, with the answers compared."""
 
 import statistics
+import subprocess
+import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
@@ -12,6 +14,14 @@ import torch
 from claimlock.models.products import linear
 
 T = TypeVar("T")
+
+_WATCH = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, capture_output=True)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss / 1000)
+"""
 
 
 @dataclass(frozen=True)
@@ -72,6 +82,14 @@ def compare(
     best_cpu = min(timings[peer].cpu_median for peer in peers)
     notes: dict[str, float | str] = {"cpu_ratio": best_cpu / timings["claimlock"].cpu_median}
     return Row(name, best / timings["claimlock"].median, target, timings, notes)
+
+
+def time_command(command: Sequence[str], *, rounds: int) -> Timing:
+    """From a small parent, as a child's peak memory starts at its parent's."""
+    watch = [sys.executable, "-c", _WATCH, *command]
+    runs = [map(float, subprocess.check_output(watch).split()) for _ in range(rounds)]
+    wall, cpu, peak = zip(*runs, strict=True)
+    return Timing(statistics.median(wall), min(wall), max(wall), statistics.median(cpu), max(peak))
 
 
 def peak_mb() -> float:

@@ -25,7 +25,7 @@ from claimlock.models.tap import in_float32
 #: The most tokens in one forward pass, which bounds the memory of its attention scores.
 _STEP_TOKENS = 1024
 #: A batch may cache this much for each token that `in_batches` would give one forward pass.
-_CACHE_BYTES = 600_000
+_CACHE_BYTES = 400_000
 
 
 @dataclass(frozen=True)
