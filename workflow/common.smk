@@ -1,5 +1,6 @@
 # Wiring that all studies share. The logic is in claimlock.pipeline: wiring and scheduling.
 
+import gc
 import re
 from functools import cache
 
@@ -17,6 +18,8 @@ from claimlock.registration.schema import NAME_PATTERN
 from claimlock.report.terminal import print_board
 from claimlock.studies import find_study, study_names
 from claimlock.study import Measure
+
+gc.set_threshold(100_000)  # the audit reads thousands of records, and leaves next to no garbage
 
 with plain_errors():
     SETTINGS = Settings.load(config, as_module=not workflow.modifier.is_main_snakefile())

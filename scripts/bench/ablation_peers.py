@@ -1,6 +1,6 @@
 """The ablation cell as a careful user would write it with hooks, nnsight and TransformerLens.
 
-Each runs the whole batch at once with no cache, and projects only the targets onto their candidates,
+Each runs the whole batch at once with no cache, and projects only the targets onto candidates,
 so none pays for the full logits. Scaling whole pairs commutes with the rotation, so each edits the
 output of the query and key projections.
 """

@@ -1,5 +1,6 @@
 """Looking at results, checking them, and handing them on."""
 
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -21,6 +22,7 @@ def status(
     as_json: AsJson = False,
 ) -> None:
     """Show the claim board, what is stale and why, and what remains; with a name, its cost."""
+    gc.set_threshold(100_000)  # it reads thousands of records, and leaves next to no garbage
     from claimlock.pipeline.forecast import Probe
     from claimlock.pipeline.status import status_of
     from claimlock.report.terminal import print_status

@@ -7,6 +7,7 @@ Wherever a module is named here, several may be joined with `+`.
 import ast
 import contextlib
 import hashlib
+import os
 from collections.abc import Iterator
 from functools import cache
 from importlib.util import cache_from_source, find_spec, resolve_name
@@ -66,15 +67,15 @@ def drop_stale_bytecode(module: str) -> None:
 
 def _path(module: str, packages: set[str]) -> Path | None:
     """A module's file, if it is among the project's studies or in one of these packages."""
-    parts = module.split(".")
-    roots = [] if parts[0] == "claimlock" else [layout.OWN_STUDIES]
-    if parts[0] in packages and (spec := find_spec(parts[0])):
-        roots += [Path(folder).parent for folder in spec.submodule_search_locations or ()]
+    package = module.partition(".")[0]
+    roots = [] if package == "claimlock" else [str(layout.OWN_STUDIES)]
+    if package in packages and (spec := find_spec(package)):
+        roots += map(os.path.dirname, spec.submodule_search_locations or ())
     for root in roots:
-        stem = root.joinpath(*parts)
-        for path in (stem / "__init__.py", stem.with_suffix(".py")):
-            if path.is_file():
-                return path
+        stem = f"{root}/{module.replace('.', '/')}"
+        # Most names are of libraries or functions, and a `Path` for each would slow every audit.
+        for path in filter(os.path.isfile, (f"{stem}/__init__.py", f"{stem}.py")):
+            return Path(path)
     return None
 
 

@@ -1,6 +1,7 @@
 """Facts about files, remembered until the file changes."""
 
 import contextlib
+import hashlib
 import json
 from collections.abc import Callable
 from pathlib import Path
@@ -31,6 +32,6 @@ def content_digest(path: Path) -> str:
     """SHA-256 of a file. The change time is in the key, since no tool can set it back."""
     stat = path.stat()
     if stat.st_size < _WORTH_REMEMBERING:
-        return file_sha256(path)
+        return hashlib.sha256(path.read_bytes()).hexdigest()
     key = [str(path.resolve()), stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns]
     return remembered("digests", key, lambda: file_sha256(path))

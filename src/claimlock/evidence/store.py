@@ -36,7 +36,7 @@ def find(key: str) -> CellRecord | None:
         return None
     if record.key != key:
         raise IntegrityError(f"{folder / 'cell.json'} belongs to another cell. {_way_out(key)}")
-    return record if all((folder / name).exists() for name in record.files) else None
+    return record if record.files.keys() <= {path.name for path in folder.iterdir()} else None
 
 
 def every_record() -> Iterator[CellRecord]:
@@ -47,8 +47,9 @@ def every_record() -> Iterator[CellRecord]:
 
 def check(record: CellRecord, *, reread: bool = False) -> None:
     """Re-hash a cell's files. With `reread`, even large ones that seem untouched."""
+    folder = cell_folder(record.key)
     for name, expected in record.files.items():
-        path = cell_folder(record.key) / name
+        path = folder / name
         if (file_sha256 if reread else content_digest)(path) != expected:
             raise _altered(path, record.key)
 
