@@ -119,3 +119,11 @@ def test_flags(passes, whole, flag):
         for effect, (k, ci) in enumerate(zip(passes, intervals, strict=True))
     )
     assert flag_for(rates, whole=whole) == flag
+
+
+def test_a_precondition_is_no_false_pass_in_a_short_calibration():
+    rates = tuple(
+        Rate(effect=effect, runs=runs, passes=runs, undecided=0, ci=(0.025 ** (1 / runs), 1))
+        for effect, runs in ((0, 15), (1, 5))
+    )
+    assert flag_for(rates, whole=True) == "can_hardly_fail"

@@ -7,7 +7,7 @@ from claimlock.records import Record, Sealed
 
 #: The false-pass rate that a claim or gate should stay under, and the power that it should reach.
 ALPHA, POWER = 0.05, 0.8
-#: With fewer runs at each effect, "never" and "always" mean too little to flag.
+#: With fewer runs, "never" and "always" mean too little to flag.
 _FEWEST_RUNS = 10
 
 Flag = Literal["cannot_pass", "can_hardly_fail", "passes_by_chance", "low_power", "not_simulated"]
@@ -66,11 +66,10 @@ def flag_for(rates: tuple[Rate, ...], *, whole: bool) -> Flag | None:
     null, *planted = rates
     if all(rate.undecided == rate.runs for rate in rates):
         return "not_simulated"
-    if min(rate.runs for rate in rates) >= _FEWEST_RUNS:
-        if not any(rate.passes for rate in rates):
-            return "cannot_pass"
-        if all(rate.share >= 1 - ALPHA for rate in rates):
-            return "can_hardly_fail"
+    if all(rate.runs >= _FEWEST_RUNS and not rate.passes for rate in rates):
+        return "cannot_pass"
+    if null.runs >= _FEWEST_RUNS and all(rate.share >= 1 - ALPHA for rate in rates):
+        return "can_hardly_fail"
     if not whole or asserts_the_null(rates):
         return None
     if null.ci[0] > ALPHA:
