@@ -57,6 +57,13 @@ def read_table(
     return table.iloc[:-1] if _ends_in_totals(table[numeric], caption) else table
 
 
+def one_spelling(names: "pd.Series[str]") -> "pd.Series[str]":
+    """Names that differ only in letter case, each as it is most often written."""
+    spelling: dict[str, str] = {}
+    written = map(str, names.value_counts().index)
+    return names.map({name: spelling.setdefault(name.casefold(), name) for name in written})
+
+
 def require_file(path: Path) -> None:
     if not path.is_file():
         raise InputError(f"There is no file {path}.")

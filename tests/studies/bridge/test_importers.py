@@ -49,6 +49,12 @@ def test_a_workbook_or_several_files_give_the_same_result():
     assert claimlock("bridge", "m7.tsv", "m3.tsv", "m5.tsv", "--json").json == expected
 
 
+def test_a_name_typed_once_in_another_case_makes_no_new_model_or_shape():
+    typed = table()
+    typed.loc[0, ["model", "shape"]] = typed.loc[0, ["model", "shape"]].str.upper()
+    assert bridge(typed).json == bridge(table()).json
+
+
 def test_an_answer_in_another_case_or_saved_as_a_float_is_still_its_class():
     respelled = table().replace({"pred": {"None": "NONE", "1": "1.0"}})
     assert bridge(respelled).json == bridge(table()).json

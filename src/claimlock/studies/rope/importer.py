@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from claimlock.errors import suggest
-from claimlock.evidence.tables import read_table, refuse_rows
+from claimlock.evidence.tables import one_spelling, read_table, refuse_rows
 from claimlock.studies.rope.analyze.floor import GROUP
 from claimlock.studies.rope.conditions import BASELINE, parse_condition
 from claimlock.studies.rope.design import Design
@@ -28,7 +28,7 @@ def read_cells(path: Path, design: Design) -> Tables:
         conditions |= set(panel.conditions)
 
     refuse_rows(path, table.model == "", "the model is blank.")
-    table["model"] = table.model.groupby(table.model.str.lower()).transform("first")
+    table["model"] = one_spelling(table.model)
     table["task"] = _known(path, table.task, panel_of)
     table["condition"] = _known(path, table.condition, conditions)
     drawn = [name for name in conditions - {BASELINE} if parse_condition(name).is_drawn]

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from claimlock.errors import InputError
-from claimlock.evidence.tables import read_table, refuse_rows
+from claimlock.evidence.tables import one_spelling, read_table, refuse_rows
 
 from ..classes import UNPARSED
 
@@ -18,6 +18,7 @@ def read_predictions(path: Path) -> pd.DataFrame:
     for name in _NAMES:
         refuse_rows(path, rows[name] == "", f"'{name}' is empty. Fill it in, or delete the row.")
     refuse_rows(path, rows.gold == UNPARSED, f"a gold cannot be '{UNPARSED}'.")
+    rows = rows.assign(model=one_spelling(rows.model), shape=one_spelling(rows["shape"]))
     if "split" in rows:
         rows["split"] = rows.split.str.lower().replace("", None)
         unknown = ~rows.split.isin(("fit", "holdout"))
