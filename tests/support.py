@@ -25,7 +25,7 @@ from claimlock.study import Measure
 REPO = Path(__file__).parents[1]
 DATA = Path(__file__).parent / "data"
 #: Published results of the original studies. They are not part of the project, and may be absent.
-PUBLISHED = REPO.parent / "shared" / "data"
+PUBLISHED = Path(os.environ.get("CLAIMLOCK_PUBLISHED", REPO / "published")).resolve()
 
 
 @dataclass
