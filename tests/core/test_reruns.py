@@ -223,6 +223,15 @@ def test_the_real_workflow_rebuilds_each_kind_of_file(finished, pattern):
     assert contents() == before
 
 
+@pytest.mark.parametrize("step", [pytest.param("pilot", marks=pytest.mark.slow), "main"])
+def test_one_run_measures_a_lost_cell_again_whichever_step_it_is_of(finished, step):
+    before = contents()
+    key = json.loads(Path(f"results/coin/{step}/request.json").read_text())["jobs"][0]["keys"][0]
+    first(f"store/cells/*/{key}/rows.parquet").unlink()
+    assert len(Workflow(finished, real=True).run()) == 1
+    assert contents() == before
+
+
 def test_tampering_is_refused_with_the_file_and_the_way_out(workflow):
     workflow.freeze()
     request = json.loads(Path("results/coin/main/request.json").read_text())

@@ -12,6 +12,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
@@ -61,7 +62,7 @@ class Wiring:
             with plain_errors():
                 experiment = Experiment.open(name, self._find_study)
                 if self._is_main:
-                    self.renew_stamps(name, audit(experiment))
+                    self.renew_stamps(name, _with_readers(experiment, audit(experiment)))
                     (layout.STATE / name / "turn").unlink(missing_ok=True)
             # All at once: Snakemake lists a folder one time, and misses what is added later.
             for step in ("sources", *(step.name for step in experiment.steps), "claims"):
@@ -158,6 +159,20 @@ class Wiring:
                 raise InputError("Another run is using this folder. Wait for it to end.") from error
             except OSError:
                 pass  # some cluster file systems have no locks; cells are written atomically anyway
+
+
+def _with_readers(experiment: Experiment, problems: list[Problem]) -> Iterator[Problem]:
+    """A measuring step's problem is also one of each step that reads its manifests.
+
+    Its request may come out the same, and Snakemake makes a missing manifest only for a job that
+    has to run.
+    """
+    yield from problems
+    faults = {problem.step: problem for problem in problems}
+    for reader in (*(step.name for step in experiment.steps), None):
+        for earlier in experiment.before(reader):
+            if isinstance(earlier, Measure) and earlier.name in faults:
+                yield replace(faults[earlier.name], step=reader or "claims")
 
 
 def _overlap(child: Experiment, parent: Experiment) -> bool:

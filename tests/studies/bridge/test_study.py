@@ -60,9 +60,11 @@ def test_a_failed_request_leaves_claims_pending_and_is_the_only_one_sent_again(p
 
     with mock_server(respond) as server:
         register_parity(project, server.url)
-        assert project.run("mine").claims[0].status == "pending"
+        project.snakemake("mine")
+        assert project.board("mine").claims[0].status == "pending"
         failing.clear()
-        assert project.run("mine").claims[0].status == "not_evaluable"
+        project.snakemake("mine")
+        assert project.board("mine").claims[0].status == "not_evaluable"
         assert len(server.seen) == 16 + 1
         register_parity(project, server.url, items=10)
         project.run("mine")
