@@ -1,21 +1,25 @@
-"""`python scripts/bench [NAME...]`: run each module's `rows()`, and write results/bench.json."""
+"""`python scripts/bench [NAME...]`: run each module's `rows()`, and write results/bench.json.
+
+Each module gets a process of its own, so that none inherits another's threads or memory.
+"""
 
 import sys
-from importlib import import_module
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+
+from harness import rows_of
 
 from claimlock import layout
 from claimlock.records import to_json, write_whole
 
-found = sorted(
-    path.stem.removeprefix("bench_") for path in Path(__file__).parent.glob("bench_*.py")
-)
-rows = []
-for name in sys.argv[1:] or found:
-    for row in import_module(f"bench_{name}").rows():
-        times = ", ".join(f"{who} {timing.median:.3g} s" for who, timing in row.timings.items())
-        print(
-            f"{row.name}: {row.ratio:.2f} (target {row.target:g}); {times}; {row.notes}", flush=True
-        )
-        rows.append(row)
-write_whole(layout.RESULTS / "bench.json", to_json(rows))
+found = sorted(path.stem for path in Path(__file__).parent.glob("bench_*.py"))
+rows, failed = [], []
+for module in [f"bench_{name}" for name in sys.argv[1:]] or found:
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as fresh:
+        job = fresh.submit(rows_of, module)
+    if error := job.exception():
+        failed.append(f"{module}: {error!r}")
+    else:
+        rows += job.result()
+        write_whole(layout.RESULTS / "bench.json", to_json(rows))
+sys.exit("\n".join(failed) or None)

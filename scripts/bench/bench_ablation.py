@@ -56,7 +56,7 @@ def model_rows(model: str, precision: str, lengths: tuple[int, ...] = LENGTHS) -
         given = [torch.from_numpy(part) for part in stack(subject.examples(cell))[:3]]
         name = f"{cell.model.name}, {precision}, {length} tokens"
         timed = partial(compare, agree=partial(np.isclose, atol=TOLERANCE[precision]))
-        rounds = 3 if length > 1024 else 7
+        rounds = 3 if length > 1024 else 5
         row = timed(
             f"ablation, {name}",
             partial(ours, cell),

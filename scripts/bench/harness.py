@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from importlib import import_module
 from pathlib import Path
 from typing import TypeVar
 
@@ -44,6 +45,16 @@ class Row:
     target: float
     timings: dict[str, Timing] = field(default_factory=dict)
     notes: dict[str, float | str] = field(default_factory=dict)
+
+
+def rows_of(module: str) -> list[Row]:
+    """Each is printed as it comes."""
+    rows = []
+    for row in import_module(module).rows():
+        times = ", ".join(f"{who} {timing.median:.3g} s" for who, timing in row.timings.items())
+        print(f"{row.name}: {row.ratio:.2f} (target {row.target:.2g}); {times}", flush=True)
+        rows.append(row)
+    return rows
 
 
 def compare(
