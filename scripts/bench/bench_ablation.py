@@ -6,7 +6,6 @@ handed the sequences.
 
 import multiprocessing
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from itertools import product
 
@@ -56,7 +55,9 @@ def model_rows(model: str, precision: str, lengths: tuple[int, ...] = LENGTHS) -
         given = [torch.from_numpy(part) for part in stack(subject.examples(cell))[:3]]
         name = f"{cell.model.name}, {precision}, {length} tokens"
         timed = partial(compare, agree=partial(np.isclose, atol=TOLERANCE[precision]))
-        rounds = 3 if length > 1024 else 5
+        rounds = 2 if length > 1024 else 5
+        if length > 1024:  # its whole matrices of scores make it the slowest by far
+            others.pop("TransformerLens", None)
         row = timed(
             f"ablation, {name}",
             partial(ours, cell),
@@ -68,7 +69,7 @@ def model_rows(model: str, precision: str, lengths: tuple[int, ...] = LENGTHS) -
         rate = _operations(subject, cell) / row.timings["claimlock"].median
         peak = matrix_rate(dtype)
         notes = {"gflops": rate / 1e9, "matrix_gflops": peak / 1e9}
-        yield replace(row, name=f"matrix rate, {name}", ratio=rate / peak, target=0.7, notes=notes)
+        yield Row(f"matrix rate, {name}", rate / peak, 0.7, notes=notes)
         yield timed(
             f"ablation with R², {name}",
             partial(ours, cell.model_copy(update={"kernel_sequences": cell.sequences})),

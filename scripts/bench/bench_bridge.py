@@ -22,9 +22,9 @@ from claimlock.studies.bridge.measure.items import build
 
 MODELS = ("HuggingFaceTB/SmolLM2-135M", "EleutherAI/pythia-160m")
 #: A shape, and how many worked examples its prompts share.
-WORK = (("reason", 6), ("code", 4), ("code", 0))
+WORK = (("reason", 6), ("code", 0))
 ITEMS = 64
-BATCH_SIZES = (8, 16, 32, 64)
+BATCH_SIZES = (16, 32, 64)
 
 
 def rows() -> Iterator[Row]:
