@@ -23,8 +23,8 @@ from claimlock.tasks.tokens import stack
 MODELS = ("HuggingFaceTB/SmolLM2-135M", "EleutherAI/pythia-160m")
 LENGTHS = (128, 1024, 4096)
 SHARES = (0.4, 0.6)
-#: The most by which the mean log-likelihood may differ. bfloat16 rounds pythia's scores coarsely.
-TOLERANCE = {"float32": 0.01, "bfloat16": 0.25}
+#: The share by which the mean log-likelihood may differ. bfloat16 rounds pythia's keys coarsely.
+TOLERANCE = {"float32": 0.002, "bfloat16": 0.1}
 
 
 def rows() -> Iterator[Row]:
@@ -54,7 +54,7 @@ def model_rows(model: str, precision: str, lengths: tuple[int, ...] = LENGTHS) -
         cell = _cell(model, precision, length)
         given = [torch.from_numpy(part) for part in stack(subject.examples(cell))[:3]]
         name = f"{cell.model.name}, {precision}, {length} tokens"
-        timed = partial(compare, agree=partial(np.isclose, atol=TOLERANCE[precision]))
+        timed = partial(compare, agree=partial(np.isclose, rtol=TOLERANCE[precision]))
         rounds = 2 if length > 1024 else 5
         if length > 1024:  # its whole matrices of scores make it the slowest by far
             others.pop("TransformerLens", None)

@@ -33,6 +33,14 @@ def test_attention_in_blocks_equals_the_fused_kernel(batch, key_heads, shared, l
     torch.testing.assert_close(in_blocks(query, key, value), expected.transpose(1, 2))
 
 
+def test_bfloat16_keeps_scores_apart_that_share_a_large_offset():
+    torch.manual_seed(0)
+    query, key, value = torch.randn(3, 1, 2, 40, 8).bfloat16()
+    query[..., 0] = key[..., 0] = 100
+    exact = in_blocks(query.double(), key.double(), value.double())
+    torch.testing.assert_close(in_blocks(query, key, value).double(), exact, atol=0.1, rtol=0)
+
+
 @pytest.mark.parametrize("shape", [(5, 16), (2, 5, 16), (2, 0, 16)])
 def test_wide_products_equal_torchs(shape):
     inputs, weight, bias = torch.randn(shape), torch.randn(16, 7).T, torch.randn(7)

@@ -34,7 +34,11 @@ def attention(
 
 
 def in_blocks(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
-    """Causal attention of scaled queries. Scores have the model's precision, as in eager mode."""
+    """Causal attention of queries that are already scaled."""
+    if key.dtype != torch.float32:
+        # Real scores share a large offset, beside which bfloat16 would round their spread away.
+        # Softmax ignores it. The first key is an attention sink, so the second stands for the rest.
+        key = key - key[:, :, 1:2]
     batch, heads, length, _ = query.shape
     shared = heads // key.shape[1]
     queries = query.unflatten(1, (-1, shared)).flatten(0, 1)

@@ -40,7 +40,6 @@ def has_bfloat16(device: torch.device) -> bool:
 
 def _choices(net: PreTrainedModel) -> torch.Tensor:
     """At each position of random sequences, the likeliest of ten of the sequence's own tokens."""
-    net.set_attn_implementation("eager")  # it rounds the scores, as the coarsest of our paths does
     generator = torch.Generator().manual_seed(0)
     vocabulary = net.config.get_text_config().vocab_size
     tokens = torch.randint(vocabulary, (8, 64), generator=generator)

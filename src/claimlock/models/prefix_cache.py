@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from transformers import AttentionInterface, AttentionMaskInterface, PreTrainedModel
 from transformers.cache_utils import Cache, DynamicLayer
 from transformers.masking_utils import sdpa_mask
@@ -95,12 +95,13 @@ def _attend(
     length = prefix_key.shape[1]
 
     # Query heads that share a key head are folded into the token axis.
-    query = (query * (scaling or dims**-0.5)).to(key.dtype).reshape(rows, key.shape[1], -1, dims)
+    query = (query.float() * (scaling or dims**-0.5)).reshape(rows, key.shape[1], -1, dims)
+    key, prefix_key = key.float(), prefix_key.float()  # bfloat16 would round the scores too far
     scores = torch.cat([torch.einsum("bhqd,hkd->bhqk", query, prefix_key), query @ key.mT], -1)
     if softcap is not None:
         scores = torch.tanh(scores / softcap) * softcap
     scores.view(rows, heads, tokens, -1).masked_fill_(~attention_mask, -torch.inf)
-    weights = nn.functional.softmax(scores, -1, dtype=torch.float32).to(value.dtype)
+    weights = scores.softmax(-1).to(value.dtype)
     output = weights[..., length:] @ value
     output += torch.einsum("bhqk,hkd->bhqd", weights[..., :length], prefix_value)
     return output.view(rows, heads, tokens, dims).transpose(1, 2).contiguous(), None
