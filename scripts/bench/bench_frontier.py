@@ -65,7 +65,7 @@ def _trained(design, seed, train):
     torch.manual_seed(seed)
     network = Network(design.heads[0], vocabulary_of(train.state))
     list(fit(network, train, design.training.model_copy(update={"epochs": design.checkpoints[0]})))
-    return network
+    return network.double()  # or the twin's policies would each make a copy
 
 
 def _uncached(network, task, seconds):

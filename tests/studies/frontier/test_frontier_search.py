@@ -212,3 +212,14 @@ def test_selection_ranks_by_solved_then_expansions_then_epoch():
         best_first, columns=["epoch", "solve_rate", "expansions_if_solved", "expansions"]
     )
     assert [select_epoch(epochs[skip:][::-1]) for skip in range(5)] == [4, 5, 3, 2, 1]
+
+
+def test_advice_does_not_depend_on_the_batch_even_in_the_digits_that_settle_ties(
+    problems, rewriter, vocabulary
+):
+    torch.manual_seed(0)
+    network = Network("hyperkan", vocabulary)
+    asked = [(problem.state, problem.goal) for problem in list(problems.values())[:20]]
+    for pair, together in zip(asked, LearnedPolicy(network, rewriter)(asked), strict=True):
+        (alone,) = LearnedPolicy(network, rewriter)([pair])
+        assert together.logits == pytest.approx(alone.logits, abs=1e-12, rel=0)

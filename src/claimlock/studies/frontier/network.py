@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from copy import deepcopy
 
 import torch
 from torch import Tensor, nn
@@ -108,10 +109,14 @@ class Network(nn.Module):
 
 
 class LearnedPolicy:
-    """A network's advice, worked out once for each pair of keys."""
+    """A network's advice, worked out once for each pair of keys.
+
+    It is in float64: paths often tie, and float32 would settle that by the batch's rounding.
+    """
 
     def __init__(self, network: Network, rewriter: Rewriter) -> None:
-        self.network, self.key = network, rewriter.key
+        is_wide = next(network.parameters()).dtype == torch.float64
+        self.network, self.key = network if is_wide else deepcopy(network).double(), rewriter.key
         self.encoded: dict[str, Tensor] = {}
         self.advice: dict[tuple[str, str], Advice] = {}
 
@@ -120,7 +125,7 @@ class LearnedPolicy:
         pairs = [(self.key(state), self.key(goal)) for state, goal in asked]
         if new := sorted(set(pairs) - self.advice.keys()):
             logits, values = self.network(new, self.encoded)
-            advice = map(Advice, logits.double().numpy(), values.tolist())
+            advice = map(Advice, logits.numpy(), values.tolist())
             self.advice.update(zip(new, advice, strict=True))
         return [self.advice[pair] for pair in pairs]
 

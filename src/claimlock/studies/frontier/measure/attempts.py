@@ -19,7 +19,7 @@ from .training import load_network
 
 def attempt(cells: list[Attempts], bench: Bench) -> Iterator[tuple[Attempts, Measured]]:
     torch.set_num_threads(1)
-    bench.provenance |= {"device": "cpu", "precision": "float32"}
+    bench.provenance |= {"device": "cpu", "precision": "float64"}
     network_of = cache(load_network)
     cells = sorted(cells, key=lambda cell: cell.survey.key)
     for (survey, seconds), group in groupby(cells, lambda cell: (cell.survey, cell.seconds)):
