@@ -6,7 +6,6 @@ Its batch size is the quickest of several, found beforehand. In float32 the text
 import time
 from collections.abc import Iterator
 from functools import partial
-from itertools import product
 
 from harness import Row, compare
 from lm_eval.api.instance import Instance
@@ -20,7 +19,12 @@ from claimlock.models.loading import load_decoder
 from claimlock.studies.bridge.cells import ItemSet
 from claimlock.studies.bridge.measure.items import build
 
-MODELS = ("HuggingFaceTB/SmolLM2-135M", "EleutherAI/pythia-160m")
+#: In bfloat16, rounding decides most of pythia's tokens, so no two programs write the same text.
+MODELS = (
+    ("HuggingFaceTB/SmolLM2-135M", "float32"),
+    ("HuggingFaceTB/SmolLM2-135M", "bfloat16"),
+    ("EleutherAI/pythia-160m", "float32"),
+)
 #: A shape, and how many worked examples its prompts share.
 WORK = (("reason", 6), ("code", 0))
 ITEMS = 64
@@ -28,7 +32,7 @@ BATCH_SIZES = (16, 32, 64)
 
 
 def rows() -> Iterator[Row]:
-    for name, precision in product(MODELS, ("float32", "bfloat16")):
+    for name, precision in MODELS:
         bench = Bench.whole_machine()
         writer = Writer(load_decoder(Model.model_validate(name), precision, bench), bench)
         peer = HFLM(name, dtype=precision, device="cpu")
