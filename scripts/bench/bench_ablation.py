@@ -7,11 +7,10 @@ handed the sequences.
 import multiprocessing
 from collections.abc import Iterator
 from functools import partial
-from itertools import product
 
 import numpy as np
 import torch
-from harness import Row, compare, matrix_rate, peak_mb
+from harness import MODELS, Row, compare, matrix_rate, peak_mb
 
 from claimlock.evidence.cell import Bench
 from claimlock.studies.rope.bands import band_ranks
@@ -20,15 +19,14 @@ from claimlock.studies.rope.measure.subject import Subject
 from claimlock.studies.rope.measure.tasks import measure_cell
 from claimlock.tasks.tokens import stack
 
-MODELS = ("HuggingFaceTB/SmolLM2-135M", "EleutherAI/pythia-160m")
 LENGTHS = (128, 1024, 4096)
 SHARES = (0.4, 0.6)
-#: The share by which the mean log-likelihood may differ. bfloat16 rounds pythia's keys coarsely.
+#: The share by which the mean log-likelihood may differ.
 TOLERANCE = {"float32": 0.002, "bfloat16": 0.1}
 
 
 def rows() -> Iterator[Row]:
-    for model, precision in product(MODELS, TOLERANCE):
+    for model, precision in MODELS:
         yield from model_rows(model, precision)
     with multiprocessing.get_context("spawn").Pool(1) as fresh:
         peak = fresh.apply(_memory_alone)
@@ -43,8 +41,6 @@ def model_rows(model: str, precision: str, lengths: tuple[int, ...] = LENGTHS) -
     pairs = subject.layers[0].rotary_pairs
     dims = [dim for rank in band_ranks(len(pairs), "high", SHARES) for dim in pairs[rank]]
     others = peers(model, dtype, dims)
-    if precision == "bfloat16" and "pythia" in model:  # it rounds the scores, and answers otherwise
-        del others["TransformerLens"]
 
     def ours(cell: TaskCell) -> float:
         return measure_cell(subject, cell, bench)["items"].nll.mean()
@@ -108,7 +104,7 @@ def _operations(subject: Subject, cell: TaskCell) -> float:
 
 
 def _memory_alone() -> float:
-    cell = _cell(MODELS[0], "float32", 1024).model_copy(update={"kernel_sequences": 1})
+    cell = _cell(*MODELS[0], 1024).model_copy(update={"kernel_sequences": 1})
     bench = Bench.whole_machine()
     measure_cell(Subject.of(cell, bench), cell, bench)
     return peak_mb()

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from functools import partial
 
-from harness import Row, compare
+from harness import MODELS, Row, compare
 from lm_eval.api.instance import Instance
 from lm_eval.models.huggingface import HFLM
 
@@ -19,12 +19,6 @@ from claimlock.models.loading import load_decoder
 from claimlock.studies.bridge.cells import ItemSet
 from claimlock.studies.bridge.measure.items import build
 
-#: In bfloat16, rounding decides most of pythia's tokens, so no two programs write the same text.
-MODELS = (
-    ("HuggingFaceTB/SmolLM2-135M", "float32"),
-    ("HuggingFaceTB/SmolLM2-135M", "bfloat16"),
-    ("EleutherAI/pythia-160m", "float32"),
-)
 #: A shape, and how many worked examples its prompts share.
 WORK = (("reason", 6), ("code", 0))
 ITEMS = 64

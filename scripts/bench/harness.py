@@ -16,6 +16,13 @@ from claimlock.models.products import linear
 
 T = TypeVar("T")
 
+#: Rounding to bfloat16 decides most of pythia's answers, so no two programs agree on it there.
+MODELS = (
+    ("HuggingFaceTB/SmolLM2-135M", "float32"),
+    ("HuggingFaceTB/SmolLM2-135M", "bfloat16"),
+    ("EleutherAI/pythia-160m", "float32"),
+)
+
 _WATCH = """
 import resource, subprocess, sys, time
 start = time.perf_counter()
