@@ -20,6 +20,7 @@ from claimlock.models.batching import in_batches
 from claimlock.models.completion import Completion, Decoding
 from claimlock.models.loading import Decoder
 from claimlock.models.prefix_cache import ATTENTION, PrefixCache
+from claimlock.models.streamline import streamline
 from claimlock.models.tap import in_float32
 
 #: The most tokens in one forward pass, which bounds the memory of its attention scores.
@@ -30,7 +31,7 @@ _CACHE_BYTES = 400_000
 
 @dataclass(frozen=True)
 class Writer:
-    """A decoder that completes prompts. It takes over the decoder's attention."""
+    """A decoder that completes prompts. It takes over its attention, and streamlines it."""
 
     decoder: Decoder
     bench: Bench
@@ -156,6 +157,8 @@ class Writer:
         with in_float32(net):
             net.set_attn_implementation("eager")
             expected = net(tokens, use_cache=False).logits[:, -1]
+        streamline(net)
+        with in_float32(net):
             try:
                 error = (_through_prefix(net, tokens) - expected).norm()
             except (AttributeError, LookupError, RuntimeError, TypeError, ValueError):

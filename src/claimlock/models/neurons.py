@@ -15,6 +15,7 @@ from transformers.pytorch_utils import Conv1D
 
 from claimlock.errors import InputError
 from claimlock.evidence.cell import Bench
+from claimlock.models.anatomy import call_order, matrix
 from claimlock.models.batching import in_batches
 from claimlock.models.loading import Decoder
 from claimlock.models.prefixes import Prompt, Rows, as_trees, by_length
@@ -38,12 +39,12 @@ class Layer:
     @property
     def columns(self) -> Tensor:
         """[neurons, model width]: what each neuron writes."""
-        return _matrix(self.down).T
+        return matrix(self.down).T
 
     @property
     def gate_rows(self) -> Tensor:
         """[neurons, model width]. A fused projection holds the gate's rows first."""
-        return _matrix(self.first)[: len(self.columns)]
+        return matrix(self.first)[: len(self.columns)]
 
 
 class _DeepEnoughError(Exception):
@@ -162,7 +163,7 @@ def _anatomy(decoder: Decoder) -> tuple[list[Layer], nn.Module]:
         f"Model '{decoder.name}' ({net.config.model_type}) does not have one dense MLP of the same "
         "width in each layer, so it has no neurons to label. Choose another model."
     )
-    called = _call_order(net)
+    called = call_order(net)
     depth = net.config.get_text_config().num_hidden_layers
     lists = (m for m in net.modules() if isinstance(m, nn.ModuleList) and len(m) == depth)
     blocks = next((found for found in lists if found[0] in called), None)
@@ -174,8 +175,8 @@ def _anatomy(decoder: Decoder) -> tuple[list[Layer], nn.Module]:
         inside = set(block.modules())
         *earlier, down = (m for m in called if m in inside and isinstance(m, nn.Linear | Conv1D))
         siblings = next(list(m.children()) for m in inside if down in m.children())
-        widths = (_matrix(down).shape[1], 2 * _matrix(down).shape[1])
-        first = next((m for m in earlier if m in siblings and len(_matrix(m)) in widths), None)
+        widths = (matrix(down).shape[1], 2 * matrix(down).shape[1])
+        first = next((m for m in earlier if m in siblings and len(matrix(m)) in widths), None)
         if first is None:
             raise refusal
         layers.append(Layer(block, first, down))
@@ -186,20 +187,3 @@ def _anatomy(decoder: Decoder) -> tuple[list[Layer], nn.Module]:
     after_blocks = called[called.index(blocks[-1]) + 1 :]
     norms: Iterator[nn.Module] = (m for m in after_blocks if "Norm" in type(m).__name__)
     return layers, next(norms, nn.Identity())
-
-
-@torch.inference_mode()
-def _call_order(net: Any) -> list[nn.Module]:
-    """The modules in the order in which they finish."""
-    called: list[nn.Module] = []
-    with ExitStack() as hooks:
-        for module in net.modules():
-            hooks.enter_context(module.register_forward_hook(lambda m, *_: called.append(m)))
-        net(torch.zeros(1, 2, dtype=torch.long, device=net.device), use_cache=False)
-    return called
-
-
-def _matrix(projection: Any) -> Tensor:
-    """[outputs, inputs]"""
-    weight: Tensor = projection.weight
-    return weight.T if isinstance(projection, Conv1D) else weight

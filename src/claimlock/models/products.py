@@ -1,14 +1,17 @@
-"""float32 matrix products on the CPU's widest vectors.
+"""Matrix products on the CPU's widest vectors.
 
-torch sends them to MKL, which leaves AVX-512 unused on AMD processors. oneDNN, which torch also
+torch sends float32 to MKL, which leaves AVX-512 unused on AMD processors. oneDNN, which torch also
 ships, uses it on all of them, at the same precision. Without AVX-512, MKL is the faster.
 """
 
 from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from transformers.pytorch_utils import Conv1D
+
+from claimlock.models.anatomy import matrix
 
 WIDE_VECTORS = torch.backends.cpu.get_cpu_capability() == "AVX512"
 
@@ -29,5 +32,22 @@ def use_wide_products(net: nn.Module) -> None:
 
 
 def _forward(module: nn.Linear | Conv1D, inputs: Tensor) -> Tensor:
-    weight = module.weight.T if isinstance(module, Conv1D) else module.weight
-    return linear(inputs, weight, module.bias)
+    return linear(inputs, matrix(module), module.bias)
+
+
+class Packed(nn.Module):
+    """A linear layer with its weight in oneDNN's layout, which each product would otherwise make."""
+
+    def __init__(self, weight: Tensor, bias: nn.Parameter | None) -> None:
+        super().__init__()
+        packed = torch.ops.mkldnn._reorder_linear_weight(weight.detach().contiguous(), None)
+        self.weight, self.bias = nn.Parameter(packed, requires_grad=False), bias
+
+    def forward(self, inputs: Tensor, *, silu: bool = False, times: Tensor | None = None) -> Any:
+        """An activation or a factor is applied while the product is still in the cache."""
+        product = torch.ops.mkldnn._linear_pointwise
+        if not inputs.numel():
+            return inputs.new_empty(*inputs.shape[:-1], self.weight.shape[0])
+        if times is not None:
+            return product.binary(inputs, times, self.weight, self.bias, "mul")
+        return product(inputs, self.weight, self.bias, "swish" if silu else "none", [], "")

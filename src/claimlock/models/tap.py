@@ -15,6 +15,7 @@ from transformers.masking_utils import sdpa_mask
 from claimlock.errors import InputError
 from claimlock.models.attention import attention
 from claimlock.models.loading import Decoder
+from claimlock.models.streamline import streamline
 
 _NAME = "claimlock"
 
@@ -63,16 +64,20 @@ def tapped(*taps: Tap) -> Iterator[None]:
 
 @torch.inference_mode()
 def attach(decoder: Decoder) -> None:
-    """Route attention through the tap, or refuse a model whose attention it does not reproduce."""
+    """Route attention through the tap, or refuse a model whose attention it does not reproduce.
+
+    It also streamlines the model, after which a projection's weight is `weight.to_dense()`.
+    """
     net = decoder.net
     tokens = torch.arange(2, 14, device=net.device)[None]
     seen: list[Heads] = []
     with in_float32(net):
         net.set_attn_implementation("eager")
         expected = net(tokens, use_cache=False).logits
-        net.set_attn_implementation(_NAME)
-        with tapped(seen.append):
-            error = (net(tokens, use_cache=False).logits - expected).norm()
+    streamline(net)
+    net.set_attn_implementation(_NAME)
+    with in_float32(net), tapped(seen.append):
+        error = (net(tokens, use_cache=False).logits - expected).norm()
     if not seen or not error <= 2e-3 * expected.norm():
         raise InputError(
             f"Model '{decoder.name}' ({net.config.model_type}) does not use the standard causal "
@@ -83,15 +88,17 @@ def attach(decoder: Decoder) -> None:
 @contextmanager
 def in_float32(net: nn.Module) -> Iterator[None]:
     """Run a half-precision model in float32, widening one module's weights at a time."""
-    narrow: dict[nn.Parameter, Tensor] = {}
+    narrow: dict[nn.Module, dict[str, nn.Parameter]] = {}
 
     def widen(module: nn.Module, args: Any) -> None:
-        for weight in module.parameters(recurse=False):
-            narrow[weight], weight.data = weight.data, weight.data.float()
+        narrow[module] = dict(module.named_parameters(recurse=False))
+        for name, weight in narrow[module].items():
+            if weight.dtype != torch.float32:
+                setattr(module, name, nn.Parameter(weight.to_dense().float(), requires_grad=False))
 
     def restore(module: nn.Module, args: Any, output: Any) -> None:
-        for weight in module.parameters(recurse=False):
-            weight.data = narrow.pop(weight)
+        for name, weight in narrow.pop(module).items():
+            setattr(module, name, weight)
 
     hooks = [module.register_forward_pre_hook(widen) for module in net.modules()]
     hooks += [module.register_forward_hook(restore, always_call=True) for module in net.modules()]
