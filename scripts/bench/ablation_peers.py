@@ -15,23 +15,25 @@ from transformer_lens import TransformerBridge
 from transformers import AutoModelForCausalLM
 
 
-def headless_lens(name: str, dtype: torch.dtype) -> TransformerBridge:
+def headless_lens(name: str, dtype: torch.dtype, device: str = "cpu") -> TransformerBridge:
     """It returns the last hidden state. `stop_at_layer` cannot stop after the last block."""
-    lens = TransformerBridge.boot_transformers(name, device="cpu", dtype=dtype)
+    lens = TransformerBridge.boot_transformers(name, device=device, dtype=dtype)
     lens.unembed.forward = lambda hidden: hidden
     return lens
 
 
 def peers(
-    name: str, dtype: torch.dtype, dims: list[int]
+    name: str, dtype: torch.dtype, dims: list[int], device: str
 ) -> dict[str, Callable[[Tensor, Tensor, Tensor], Tensor]]:
     """Each gives the logits of the candidates at the positions, with `dims` removed."""
-    net, other = (AutoModelForCausalLM.from_pretrained(name, dtype=dtype).eval() for _ in range(2))
+    net, other = (
+        AutoModelForCausalLM.from_pretrained(name, dtype=dtype, device_map=device) for _ in range(2)
+    )
     traced = NNsight(other.base_model)
-    lens = headless_lens(name, dtype)
+    lens = headless_lens(name, dtype, device)
     fused = net.config.model_type == "gpt_neox"
     width = net.config.hidden_size // net.config.num_attention_heads
-    keep = torch.ones(width, dtype=dtype).index_fill_(0, torch.tensor(dims), 0)
+    keep = torch.ones(width, dtype=dtype).index_fill_(0, torch.tensor(dims), 0).to(device)
 
     def removed(vectors: Tensor, **_) -> Tensor:
         left = vectors * keep
@@ -71,9 +73,10 @@ def peers(
     def scored(hidden_of: Callable[[Tensor], Tensor]):
         @torch.no_grad()
         def logits(tokens: Tensor, positions: Tensor, candidates: Tensor) -> Tensor:
+            tokens, positions, candidates = (x.to(device) for x in (tokens, positions, candidates))
             hidden = hidden_of(tokens).take_along_dim(positions[..., None], 1).float()
             rows = net.get_output_embeddings().weight[candidates].float()
-            return torch.einsum("bnd,bncd->bnc", hidden, rows)
+            return torch.einsum("bnd,bncd->bnc", hidden, rows).cpu()
 
         return logits
 

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from functools import partial
 
-from harness import MODELS, Row, compare
+from harness import GPT2, PYTHIA, SMOL, Row, compare
 from lm_eval.api.instance import Instance
 from lm_eval.models.huggingface import HFLM
 
@@ -19,6 +19,8 @@ from claimlock.models.loading import load_decoder
 from claimlock.studies.bridge.cells import ItemSet
 from claimlock.studies.bridge.measure.items import build
 
+#: Rounding to bfloat16 decides most of pythia's answers, so no two programs agree on it there.
+MODELS = ((SMOL, "float32"), (SMOL, "bfloat16"), (PYTHIA, "float32"), (GPT2, "bfloat16"))
 #: A shape, and how many worked examples its prompts share.
 WORK = (("reason", 6), ("code", 0))
 ITEMS = 64

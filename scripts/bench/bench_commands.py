@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import Row, time_command
+from harness import SMOL, Row, time_command
 
 from claimlock import layout
 
@@ -36,7 +36,7 @@ def rows() -> Iterator[Row]:
         yield _quick("claimlock bridge, a million rows", "bridge", str(table), limit=10)
 
     prose = str(layout.RESOURCES / "corpora/prose.txt")
-    long = ("kernels", "HuggingFaceTB/SmolLM2-135M", prose, "--length=8192", "--sequences=1")
+    long = ("kernels", SMOL, prose, "--length=8192", "--sequences=1")
     yield _small("kernels at 8,192 tokens", *CLAIMLOCK, *long, limit_gb=4)
     wide = (sys.executable, "-c", _WIDE_VOCABULARY)
     yield _small("outputs of 10,240 neurons over 262,144 tokens", *wide, limit_gb=8)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import torch
 from ablation_peers import headless_lens
-from harness import Row, compare
+from harness import GPT2, SMOL, Row, compare
 
 from claimlock.evidence.cell import Bench
 from claimlock.evidence.sources import DataFile, Model
@@ -13,13 +13,12 @@ from claimlock.models.tap import attach
 from claimlock.studies.kernels.profile import sequence_r2
 from claimlock.tasks.corpora import corpus_sequences
 
-MODELS = ("openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M")
 PROSE = DataFile(path="resource:corpora/prose.txt")
 LENGTH = 1024
 
 
 def rows() -> Iterator[Row]:
-    return map(row, MODELS)
+    return map(row, (GPT2, SMOL))
 
 
 def row(name: str, rounds: int = 3) -> Row:

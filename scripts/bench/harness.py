@@ -1,5 +1,6 @@
 """Timing our code against its peers: in one process, interleaved, with the answers compared."""
 
+import os
 import statistics
 import subprocess
 import sys
@@ -16,12 +17,7 @@ from claimlock.models.products import linear
 
 T = TypeVar("T")
 
-#: Rounding to bfloat16 decides most of pythia's answers, so no two programs agree on it there.
-MODELS = (
-    ("HuggingFaceTB/SmolLM2-135M", "float32"),
-    ("HuggingFaceTB/SmolLM2-135M", "bfloat16"),
-    ("EleutherAI/pythia-160m", "float32"),
-)
+SMOL, PYTHIA, GPT2 = "HuggingFaceTB/SmolLM2-135M", "EleutherAI/pythia-160m", "openai-community/gpt2"
 
 _WATCH = """
 import resource, subprocess, sys, time
@@ -56,6 +52,8 @@ class Row:
 
 def rows_of(module: str) -> list[Row]:
     """Each is printed as it comes."""
+    if module != "bench_gpu":
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""  # or `device: auto` would race peers on the CPU
     rows = []
     for row in import_module(module).rows():
         times = ", ".join(f"{who} {timing.median:.3g} s" for who, timing in row.timings.items())
@@ -115,11 +113,12 @@ def peak_mb() -> float:
     return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1000
 
 
-def matrix_rate(dtype: torch.dtype, size: int = 2048) -> float:
+def matrix_rate(dtype: torch.dtype, device: str) -> float:
     """Operations a second of a large product, by the faster of torch's two libraries."""
-    matrix, seconds = torch.randn(size, size, dtype=dtype), []
+    size = 2048 if device == "cpu" else 8192
+    matrix, seconds = torch.randn(size, size, dtype=dtype, device=device), []
     for product in (linear, torch.nn.functional.linear) * 5:
         start = time.perf_counter()
-        product(matrix, matrix)
+        product(matrix, matrix)[0, 0].item()
         seconds.append(time.perf_counter() - start)
     return 2 * size**3 / min(seconds)
