@@ -4,14 +4,15 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tiny_models import save_tiny_model, tiny_model
+from tiny_models import ARCHITECTURES, save_tiny_model, tiny_model
 
 from claimlock.evidence.cell import Bench
 from claimlock.evidence.sources import Model
 from claimlock.models import precision
 from claimlock.models.attention import in_blocks
 from claimlock.models.batching import in_batches
-from claimlock.models.products import linear
+from claimlock.models.products import WIDE_VECTORS, linear
+from claimlock.models.streamline import streamline
 
 CPU = torch.device("cpu")
 
@@ -45,6 +46,33 @@ def test_bfloat16_keeps_scores_apart_that_share_a_large_offset():
 def test_wide_products_equal_torchs(shape):
     inputs, weight, bias = torch.randn(shape), torch.randn(16, 7).T, torch.randn(7)
     torch.testing.assert_close(linear(inputs, weight, bias), inputs @ weight.T + bias)
+
+
+@torch.inference_mode()
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
+def test_a_streamlined_model_gives_its_own_logits(architecture):
+    net = tiny_model(architecture)
+    for weight in net.parameters():  # biases start at 0 and norms at 1, which would hide them
+        weight += 0.1 * torch.randn_like(weight)
+    tokens = torch.randint(512, (2, 30))
+    expected = net(tokens).logits
+    streamline(net)
+    torch.testing.assert_close(net(tokens).logits, expected, atol=1e-4, rtol=0)
+    assert any(weight.is_mkldnn for weight in net.parameters()) == WIDE_VECTORS
+
+
+@torch.inference_mode()
+def test_an_mlp_that_only_resembles_llamas_keeps_its_own_code():
+    net, tokens = tiny_model("llama"), torch.randint(512, (2, 30))
+
+    class Clamped(type(net.model.layers[0].mlp)):
+        def forward(self, x):
+            return super().forward(x).clamp(max=0.1)
+
+    net.model.layers[0].mlp.__class__ = Clamped
+    expected = net(tokens).logits
+    streamline(net)
+    torch.testing.assert_close(net(tokens).logits, expected, atol=1e-4, rtol=0)
 
 
 def batches_within(limit, bench):

@@ -44,8 +44,9 @@ class PairAblation:
         chosen = [head for layer, head in self._only or () if layer == heads.layer]
         if not dims or (self._only is not None and not chosen):
             return
-        gains = torch.ones(heads.query.shape[-1], device=heads.query.device)
+        gains = torch.ones(heads.query.shape[-1])
         gains[dims] = self._gains[heads.layer]
+        gains = gains.to(heads.query.device, non_blocking=True)
         if self._only is None:
             heads.query, heads.key = self._scale(heads.query, gains), self._scale(heads.key, gains)
             return

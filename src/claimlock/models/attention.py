@@ -23,7 +23,10 @@ def attention(
     causal = mask is None and length > 1
     if causal and length == key.shape[2] and query.is_cpu and WIDE_VECTORS and not _HAS_AMX:
         return in_blocks(query * scale, key, value)
-    grouped = query.shape[1] != key.shape[1]
+    grouped = (shared := query.shape[1] // key.shape[1]) > 1
+    if grouped and query.is_cuda and (mask is not None or query.dtype == torch.float32):
+        # CUDA's fused kernel for these takes no shared keys, and the fallback holds every score.
+        key, value, grouped = *(x.repeat_interleave(shared, 1) for x in (key, value)), False
     return (
         nn.functional.scaled_dot_product_attention(
             query, key, value, mask, is_causal=causal, scale=scale, enable_gqa=grouped

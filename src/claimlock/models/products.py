@@ -36,7 +36,7 @@ def _forward(module: nn.Linear | Conv1D, inputs: Tensor) -> Tensor:
 
 
 class Packed(nn.Module):
-    """A linear layer with its weight in oneDNN's layout, which each product would otherwise make."""
+    """A linear layer whose weight is in oneDNN's layout, so that no product has to copy it."""
 
     def __init__(self, weight: Tensor, bias: nn.Parameter | None) -> None:
         super().__init__()
