@@ -31,6 +31,7 @@ class Cell(Record):
     """
 
     #: `module:function`, with the signature `(cells, bench) -> Iterator[(cell, Measured)]`.
+    #: Its cells have one model and one precision.
     #: A leading dot starts from the package that holds the cell's class.
     measure: ClassVar[str]
 

@@ -13,7 +13,7 @@ from claimlock.evidence import store
 from claimlock.evidence.cell import Cell
 from claimlock.evidence.code import code_digest, code_files
 from claimlock.evidence.kept import accepted_digests
-from claimlock.evidence.sources import Pin, sources_in
+from claimlock.evidence.sources import Model, Pin, sources_in
 from claimlock.records import Record, Scalar, Sealed, Stored, digest
 
 #: The most cells in one step.
@@ -63,6 +63,19 @@ class Manifest(Sealed):
 def measure_reference(kind: type[Cell]) -> str:
     """`Cell.measure` as an absolute `module:function`."""
     return resolve_name(kind.measure, kind.__module__.rpartition(".")[0])
+
+
+def calls(cells: Iterable[Cell]) -> list[list[Cell]]:
+    """A job's cells, by call of a measuring function. Each call has one model at one precision.
+
+    A job goes by a model's name, which other weights may have too.
+    """
+    groups = defaultdict(list)
+    for cell in cells:
+        models = tuple(s.id for s in sources_in(cell).values() if isinstance(s, Model))
+        precision = getattr(cell, "precision", None)
+        groups[measure_reference(type(cell)), models, precision].append(cell)
+    return list(groups.values())
 
 
 def measuring_module(kind: type[Cell]) -> str:

@@ -2,7 +2,6 @@
 
 import pkgutil
 import sys
-from collections import defaultdict
 from collections.abc import Iterable
 
 from claimlock import layout
@@ -14,6 +13,7 @@ from claimlock.evidence.provenance import environment, keep_copy_of_code
 from claimlock.evidence.request import (
     Manifest,
     Request,
+    calls,
     cell_key,
     measure_reference,
     measuring_module,
@@ -31,17 +31,16 @@ def measure(experiment: Experiment, step: str, job_id: str, bench: Bench) -> Non
     request = Request.read(layout.request_file(experiment.name, step))
     job = {job.id: job for job in request.jobs}[job_id]
     wanted = {cell.key: cell for cell in request.cells}
-    missing: dict[tuple[str, str], dict[str, Cell]] = defaultdict(dict)
+    missing, planned = [], set(job.keys)
     for key in job.keys:
         if record := store.find(key):
             store.check(record)
         else:
-            cell = wanted[key].cell()
-            missing[measure_reference(type(cell)), wanted[key].code][key] = cell
+            missing.append(wanted[key].cell())
 
     title = f"{experiment.name} {step} {job_id.rpartition('-')[0]}"
-    for (reference, _), cells in missing.items():
-        _measure_cells(reference, cells, bench, epoch=experiment.plan.evidence_epoch, title=title)
+    for cells in calls(missing):
+        _measure_cells(cells, planned, bench, epoch=experiment.plan.evidence_epoch, title=title)
 
     hashes = {key: r.sha256 if (r := store.find(key)) else None for key in sorted(job.keys)}
     manifest = layout.manifest_file(experiment.name, step, job_id)
@@ -49,18 +48,18 @@ def measure(experiment: Experiment, step: str, job_id: str, bench: Bench) -> Non
 
 
 def _measure_cells(
-    reference: str, cells: dict[str, Cell], bench: Bench, *, epoch: int, title: str
+    cells: list[Cell], planned: set[str], bench: Bench, *, epoch: int, title: str
 ) -> None:
+    reference, module = measure_reference(type(cells[0])), measuring_module(type(cells[0]))
     function = pkgutil.resolve_name(reference)
-    module = measuring_module(type(next(iter(cells.values()))))
-    watch = _Watch(module, cells.values())
+    watch = _Watch(module, cells)
     code, pins = digest(watch.code), watch.pins
-    if any(cell_key(cell, pins, code=code, epoch=epoch) != key for key, cell in cells.items()):
+    if any(cell_key(cell, pins, code=code, epoch=epoch) not in planned for cell in cells):
         raise IntegrityError(f"{title}: {_CHANGED}. Run again.")
     keep_copy_of_code(module, code)
 
-    progress = Progress(title, [cell.cost for cell in cells.values()])
-    for cell, measured in function(list(cells.values()), bench):
+    progress = Progress(title, [cell.cost for cell in cells])
+    for cell, measured in function(cells, bench):
         if watch.saw_a_change():
             raise IntegrityError(f"{title}: {_CHANGED}. Run again.")
         store.put(

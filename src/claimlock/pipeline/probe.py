@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from claimlock.evidence.cell import Bench, Cell
-from claimlock.evidence.request import measure_reference
+from claimlock.evidence.request import calls, measure_reference
 
 #: How long to time a job for, once its first cell is done.
 _SECONDS = 4
@@ -57,10 +57,9 @@ def time_job(cells: Sequence[Cell], bench: Bench) -> Cost | None:
 
 def _time_job(cells: Sequence[Cell], bench: Bench) -> Cost | None:
     start, seconds = time.monotonic(), 0.0
-    for reference in dict.fromkeys(measure_reference(type(cell)) for cell in cells):
-        group = [cell for cell in cells if measure_reference(type(cell)) == reference]
+    for group in calls(cells):
         times, costs = [], []
-        for cell, _ in pkgutil.resolve_name(reference)(group, bench):
+        for cell, _ in pkgutil.resolve_name(measure_reference(type(group[0])))(group, bench):
             times.append(time.monotonic())
             costs.append(cell.cost)
             if times[-1] - times[0] > _SECONDS:
