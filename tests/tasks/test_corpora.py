@@ -66,7 +66,7 @@ def test_a_short_corpus_says_what_it_has_and_needs(tmp_path):
     [
         ("a.txt", b"", "has 0 tokens"),
         ("a.txt", b"caf\xe9", "not UTF-8"),
-        ("a.jsonl", b'{"text": "a"}\n[1, 2]', "line 2 is not a JSON object"),
+        ("a.jsonl", b'{"text": "a"}\n[1, 2]', "line 2: this is not one whole JSON object"),
         ("a.jsonl", b'{"words": "a"}', "line 1 needs a field"),
         ("a.jsonl", b'{"tokens": "1 2"}', "list of token ids"),
         ("a.jsonl", b'{"tokens": [1, -100]}', "list of token ids"),

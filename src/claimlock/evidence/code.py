@@ -23,7 +23,7 @@ _PLUMBING = tuple(
     f"claimlock.{name}."
     for name in ("chain", "errors", "evidence", "layout", "records", "registration", "study")
 )
-_NOT_PLUMBING = ("claimlock.evidence.tables",)
+_NOT_PLUMBING = ("claimlock.evidence.json_lines", "claimlock.evidence.tables")
 
 
 def code_digest(module: str) -> str:

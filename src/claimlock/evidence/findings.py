@@ -37,6 +37,10 @@ class Estimate(Record):
         )
 
 
+#: What checks refer to, by name.
+Estimates = dict[str, Estimate | Scalar]
+
+
 class Trivial(Record):
     """What a trivial strategy scores, beside what the model scores. Higher is better."""
 
@@ -53,7 +57,7 @@ class Trivial(Record):
 
 @dataclass(frozen=True)
 class Findings:
-    #: What checks refer to. Leave out, or give NaN for, what could not be measured.
+    #: Leave out, or give NaN for, what could not be measured.
     estimates: Mapping[str, Estimate | Scalar] = field(default_factory=dict)
     #: Tidy tables for later steps and for figures.
     tables: "Mapping[str, pd.DataFrame]" = field(default_factory=dict)

@@ -1,7 +1,6 @@
 """Facts about files, remembered until the file changes."""
 
 import contextlib
-import hashlib
 import json
 from collections.abc import Callable
 from pathlib import Path
@@ -32,6 +31,6 @@ def content_digest(path: Path) -> str:
     """SHA-256 of a file. The change time is in the key, since no tool can set it back."""
     stat = path.stat()
     if stat.st_size < _WORTH_REMEMBERING:
-        return hashlib.sha256(path.read_bytes()).hexdigest()
+        return file_sha256(path)
     key = [str(path.resolve()), stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns]
     return remembered("digests", key, lambda: file_sha256(path))

@@ -1,7 +1,9 @@
 """YAML with no surprises: no duplicate keys, no dates, no octal numbers, no runaway aliases."""
 
+import copy
 import math
 import re
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -55,9 +57,7 @@ def read_mapping(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is over {MAX_BYTES:,} bytes. Move its data to a file of its own.")
     try:
         text = path.read_text("utf-8-sig")
-        refuse_credentials(text, path)
-        _check_size(text)
-        content = yaml.load(text, _Loader)
+        content = copy.deepcopy(_parse(text, path))
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         context = f" ({error.context})" if error.context else ""
@@ -69,6 +69,14 @@ def read_mapping(path: Path) -> dict[str, Any]:
     if not isinstance(content, dict):
         raise InputError(f"{path} must hold keys and values, such as 'study: rope'.")
     return content
+
+
+@lru_cache(maxsize=64)
+def _parse(text: str, path: Path) -> Any:
+    """A run reads a plan again for each that extends it."""
+    refuse_credentials(text, path)
+    _check_size(text)
+    return yaml.load(text, _Loader)
 
 
 def _check_keys(node: yaml.Node) -> None:

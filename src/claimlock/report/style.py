@@ -1,5 +1,6 @@
 """The one style of every figure. The report applies `STYLE` while a study draws."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from cycler import cycler
@@ -11,6 +12,7 @@ from matplotlib.ticker import LogFormatter, LogFormatterMathtext
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 GREY = "#6B7280"
 HEATMAP = "viridis"
+_MOST_COLUMNS = 4
 
 STYLE: dict[Any, Any] = {
     "axes.prop_cycle": cycler(color=COLOURS),
@@ -41,6 +43,35 @@ def panels(
     figure = Figure(figsize=(7.0, height * rows), layout="constrained")
     axes = figure.subplots(rows, columns, sharex=sharex, sharey=sharey, squeeze=False)
     return figure, list(axes.flat)
+
+
+def facets(
+    titles: Iterable[object], *, height: float = 2.8, sharey: bool = True
+) -> tuple[Figure, dict[str, Axes]]:
+    """A titled panel for each distinct title, in rows of up to four."""
+    names = list(dict.fromkeys(map(str, titles)))
+    rows = -(-len(names) // _MOST_COLUMNS)
+    figure, axes = panels(-(-len(names) // rows), rows, height=height, sharey=sharey)
+    for ax in axes[len(names) :]:
+        ax.remove()
+    for name, ax in zip(names, axes, strict=False):
+        ax.set_title(name, size="medium" if len(names) < _MOST_COLUMNS else "x-small")
+    return figure, dict(zip(names, axes, strict=False))
+
+
+def finish(figure: Figure, x: str = "", y: str = "") -> None:
+    """Labels that all panels share, and one legend above them for all that any of them draws."""
+    for label, text in ((figure.supxlabel, x), (figure.supylabel, y)):
+        if text:
+            label(text, size="medium")
+    keys: dict[str, Any] = {}
+    for axes in figure.axes:
+        handles, names = axes.get_legend_handles_labels()
+        keys |= dict(zip(names, handles, strict=True))
+    if keys:
+        figure.legend(
+            list(keys.values()), list(keys), loc="outside upper center", ncols=_MOST_COLUMNS
+        )
 
 
 def draw_threshold(axes: Axes, value: float, label: str, *, vertical: bool = False) -> None:

@@ -10,9 +10,10 @@ import numpy as np
 
 from claimlock.errors import InputError
 from claimlock.evidence.cell import rng_for
+from claimlock.evidence.json_lines import read_json_lines
 from claimlock.evidence.sources import DataFile
 from claimlock.evidence.tables import read_text, require_file
-from claimlock.tasks.tokens import Ids
+from claimlock.tasks.tokens import Ids, leading_id
 
 #: Text, or token ids that are used as they are.
 Document = str | list[int]
@@ -62,7 +63,7 @@ def read_documents(path: Path) -> Sequence[Document]:
     else:
         text = read_text(path)
         if path.suffix.lower() in (".jsonl", ".ndjson", ".json") or _starts_with_a_row(text):
-            documents = list(_json_rows(path, text))
+            documents = list(_json_rows(path))
         else:
             documents = [text[i : i + _PIECE] for i in range(0, len(text), _PIECE)]
     if not (documents := [document for document in documents if document]):
@@ -74,8 +75,7 @@ def encode(document: Document, tokenizer: Any) -> tuple[list[int], list[int]]:
     """The ids that each of a document's sequences starts with, and the document's own ids."""
     if not isinstance(document, str):
         return [], document
-    bos = [tokenizer.bos_token_id]
-    start = bos if tokenizer("a")["input_ids"][:1] == bos else []
+    start = [] if (bos := leading_id(tokenizer)) is None else [bos]
     return start, tokenizer(document, add_special_tokens=False, verbose=False)["input_ids"]
 
 
@@ -94,19 +94,8 @@ def _starts_with_a_row(text: str) -> bool:
     return isinstance(row, dict) and any(name.lower() in FIELDS for name in row)
 
 
-def _json_rows(path: Path, text: str) -> Iterator[Document]:
-    for number, line in enumerate(text.split("\n"), 1):
-        if not line.strip():
-            continue
-        try:
-            row = json.loads(line)
-        except (ValueError, RecursionError):
-            row = None
-        if not isinstance(row, dict):
-            raise InputError(
-                f"{path}, line {number} is not a JSON object. Write one to a line, as "
-                '{"text": "..."} or {"tokens": [1, 2, 3]}.'
-            )
+def _json_rows(path: Path) -> Iterator[Document]:
+    for number, row in read_json_lines(path):
         where = f"{path}, line {number}"
         field = _field(list(row), where)
         yield _document(row[field], field, where)

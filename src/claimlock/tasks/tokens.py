@@ -16,6 +16,12 @@ CHOICES = 10
 CHANCE = 1 / CHOICES
 
 
+def leading_id(tokenizer: Any) -> int | None:
+    """BOS, if the tokenizer starts text with it."""
+    bos: int | None = tokenizer.bos_token_id
+    return bos if tokenizer("a")["input_ids"][:1] == [bos] else None
+
+
 @dataclass(frozen=True)
 class Pools:
     """A vocabulary without its special ids, shuffled once and cut into disjoint parts."""
@@ -40,9 +46,7 @@ class Pools:
         key_ids, value_ids, marker_ids, rest = np.split(
             shuffled, np.cumsum([keys, values, markers])
         )
-        starts_with_bos = tokenizer("a")["input_ids"][:1] == [tokenizer.bos_token_id]
-        bos = tokenizer.bos_token_id if starts_with_bos else None
-        return cls(key_ids, value_ids, marker_ids, rest, bos)
+        return cls(key_ids, value_ids, marker_ids, rest, leading_id(tokenizer))
 
     def background(self, length: int, rng: np.random.Generator) -> Ids:
         """Uniform fillers. Tasks leave position 0 alone, as models treat it as a sink."""

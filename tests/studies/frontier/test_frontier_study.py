@@ -11,7 +11,7 @@ from claimlock.errors import InputError
 from claimlock.pipeline.results import Results
 from claimlock.pipeline.verdicts import foreign_board
 from claimlock.studies.frontier.contrasts import Grid
-from claimlock.studies.frontier.figures import exhibits
+from claimlock.studies.frontier.figures import figures
 from claimlock.studies.frontier.simulate import simulate
 
 ATTEMPTS = """condition,trajectory_id,distance_to_goal,solved,expansions,path
@@ -92,7 +92,7 @@ def test_a_bad_row_is_named(project, row, message):
 @pytest.mark.parametrize(
     ("design", "message"),
     [
-        ({"seeds": [1, 1]}, "appears twice"),
+        ({"seeds": [1, 1]}, "listed twice"),
         ({"checkpoints": [9]}, "ends at epoch 5"),
         ({"problems": {"validation": [3]}}, "none of them mixed"),
         ({"problems": {"tuning": 0}}, "needs 'penalties' and 'problems.tuning'"),
@@ -169,7 +169,7 @@ def test_the_whole_study_runs_on_a_users_problems(project):
     inputs = Results.read(experiment, experiment.steps).inputs(None)
     attempts = inputs.table("analysis", "attempts").query("condition == 'plain' and model == ''")
     assert attempts.distance.fillna(0).tolist() == [1, 1, 0]
-    drawn = [exhibit for exhibit in exhibits(inputs, board) if hasattr(exhibit, "figure")]
+    drawn = [exhibit for exhibit in figures(inputs, board) if hasattr(exhibit, "figure")]
     assert [len(exhibit.figure.axes) for exhibit in drawn] == [2, 1, 2]
 
     stored = project.cell_keys()

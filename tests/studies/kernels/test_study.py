@@ -94,7 +94,7 @@ def test_the_published_design_runs_on_its_architectures(project, tiny_model):
         ({"lengths": [1025]}, "at most 1,024 tokens"),
         ({}, "cannot fill pools"),
         ({"lengths": [52]}, "exceed boundary"),
-        ({"corpora": [{"name": "random", "file": TEXT}]}, "'random' is taken"),
+        ({"corpora": [{"name": "random", "file": TEXT}]}, "'random' is listed twice"),
         ({"spectrum": {"of": "bucket_5"}}, "one of centring.variants"),
         ({"ablation": {"far": 151}}, "far under length"),
     ],

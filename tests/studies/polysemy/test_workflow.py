@@ -17,7 +17,7 @@ from claimlock.models.loading import load_decoder
 from claimlock.pipeline.results import Results
 from claimlock.pipeline.verdicts import foreign_board
 from claimlock.studies.polysemy.cells import Prompts, Scoring, layers_in
-from claimlock.studies.polysemy.figures import exhibits
+from claimlock.studies.polysemy.figures import figures
 from claimlock.studies.polysemy.measure import Scanner
 from claimlock.studies.polysemy.simulate import simulate
 
@@ -30,7 +30,7 @@ def pairs(project):
 def shown(name, board):
     experiment = open_experiment(name)
     inputs = Results.read(experiment, experiment.steps).inputs(None)
-    return {exhibit.name: exhibit for exhibit in exhibits(inputs, board)}
+    return {exhibit.name: exhibit for exhibit in figures(inputs, board)}
 
 
 def outcomes(board):
@@ -155,7 +155,7 @@ def test_a_planted_effect_passes_and_a_null_does_not(project):
 
 
 def test_published_figures_get_their_published_outcomes(project):
-    figures = {
+    published = {
         "audit.monosemantic": 99,
         "audit.promiscuous": 34,
         "audit.polysemantic": 4,
@@ -168,12 +168,12 @@ def test_published_figures_get_their_published_outcomes(project):
         "pertainym.key.topic": -28,
     }
 
-    def judged(figures):
-        pd.Series(figures, name="value").rename_axis("estimate").to_csv("figures.csv")
+    def judged(published):
+        pd.Series(published, name="value").rename_axis("estimate").to_csv("figures.csv")
         board = claimlock("analyze", "polysemy-gemma", "figures.csv", "--json").json
         return {claim["id"]: claim["outcome"] for claim in board["claims"] if claim["outcome"]}
 
-    assert judged(figures) == {
+    assert judged(published) == {
         "P1": "refuted",
         "P3": "spread",
         "P4": "confirmed",
@@ -181,7 +181,7 @@ def test_published_figures_get_their_published_outcomes(project):
         "P5b": "refuted",
         "P5c": "refuted",
     }
-    one_more = figures | {"audit.monosemantic": 98, "audit.promiscuous": 35}
+    one_more = published | {"audit.monosemantic": 98, "audit.promiscuous": 35}
     assert judged(one_more)["P4"] == "partial"
 
 

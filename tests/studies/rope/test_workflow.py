@@ -9,7 +9,7 @@ from claimlock import layout
 from claimlock.cli.common import open_experiment
 from claimlock.pipeline.results import Results
 from claimlock.records import file_sha256
-from claimlock.studies.rope.figures import exhibits
+from claimlock.studies.rope.figures import figures
 
 TITRATION = {"gains": [0, 0.5]}
 CORPORA = {"wiki": "resource:corpora/prose.txt", "code": "resource:corpora/code.txt"}
@@ -18,7 +18,7 @@ CORPORA = {"wiki": "resource:corpora/prose.txt", "code": "resource:corpora/code.
 def exhibit_names(name, board):
     experiment = open_experiment(name)
     inputs = Results.read(experiment, experiment.steps).inputs(None)
-    return {exhibit.name for exhibit in exhibits(inputs, board)}
+    return {exhibit.name for exhibit in figures(inputs, board)}
 
 
 def test_one_command_runs_the_chain_and_a_second_does_nothing(project, tiny_model):
@@ -153,6 +153,23 @@ def test_the_exploratory_panels_run(project, tiny_model):
     board = project.run("tiny")
     assert all(claim.outcome for claim in board.claims if claim.id.endswith(("position", "energy")))
     assert {"panel_single_pairs_pair", "panel_by_span_span"} <= exhibit_names("tiny", board)
+
+
+def test_a_panels_model_with_a_main_models_name_is_measured_with_its_own_weights(
+    project, tiny_model
+):
+    def losses(name):
+        other = [{"name": name, "source": str(tiny_model("llama", seed=1))}]
+        panel = {"tasks": ["recall_far"], "conditions": [], "models": other}
+        design = {"titration": None, "seeds": [0], "panels": {"other": panel}}
+        plan = shrunk("rope", named(tiny_model, "llama"), **design)
+        project.register(name, plan | {"evidence_epoch": len(name)})
+        project.run(name)
+        experiment = open_experiment(name)
+        rows = Results.read(experiment, experiment.steps).inputs(None).table("baselines")
+        return rows[rows.panel == "other"].nll.tolist()
+
+    assert losses("llama") == losses("namesake") != []
 
 
 def test_rope_transfer_measures_perplexity_alone(project, tiny_model):

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from claimlock.evidence.findings import Estimate, Findings, Trivial
-from claimlock.records import Scalar
+from claimlock.estimates import lowest
+from claimlock.evidence.findings import Estimate, Estimates, Findings, Trivial
 from claimlock.study import Inputs
 
 from . import trends
@@ -20,14 +20,14 @@ from .information import Floats
 from .points import Exclusion, Ladder, Point, measure_points
 from .predictions import predictions, shortcut_accuracy
 
-Estimates = dict[str, Estimate]
+Described = dict[str, Estimate]
 
 
 def analyze(inputs: Inputs[Design]) -> Findings:
     design = inputs.design
     ladder = measure_points(predictions(inputs), design)
     scopes = describe_scopes(ladder, design)
-    estimates: dict[str, Estimate | Scalar] = {
+    estimates: Estimates = {
         f"{scope}.{name}": value for scope, found in scopes.items() for name, value in found.items()
     }
     new = [name for name, shape in design.shapes.items() if shape.kind != "classification"]
@@ -36,7 +36,7 @@ def analyze(inputs: Inputs[Design]) -> Findings:
     estimates["excluded_runs"] = len(ladder.excluded)
     if informative:
         for name in ("spearman", "slope"):
-            estimates[f"weakest.{name}"] = _lowest([found[name] for found in informative])
+            estimates[f"weakest.{name}"] = lowest([found[name] for found in informative])
     excluded = pd.DataFrame(map(vars, ladder.excluded), columns=list(Exclusion.__annotations__))
     return Findings(
         estimates,
@@ -45,7 +45,7 @@ def analyze(inputs: Inputs[Design]) -> Findings:
     )
 
 
-def describe_scopes(ladder: Ladder, design: Design) -> dict[str, Estimates]:
+def describe_scopes(ladder: Ladder, design: Design) -> dict[str, Described]:
     """The estimates of each shape, of the new shapes together, and of all."""
     shapes = np.array([point.shape for point in ladder.points], dtype=str)
     new = [name for name, shape in design.shapes.items() if shape.kind != "classification"]
@@ -75,7 +75,7 @@ class _Scope:
     def column(self, name: str) -> Floats:
         return np.array([getattr(point, name) for point in self.points], dtype=float)
 
-    def estimates(self, channels: tuple[Floats, Floats] | None) -> Estimates:
+    def estimates(self, channels: tuple[Floats, Floats] | None) -> Described:
         guards, models = self.design.guards, len({point.model for point in self.points})
         span = round(float(np.ptp(self.column("accuracy"))), 12) if self.points else None
         informative = models >= guards.min_models and (span or 0) >= guards.min_accuracy_span
@@ -96,7 +96,7 @@ class _Scope:
                     estimates["within_band"] = Estimate(value=band[0] <= seen <= band[1])
         return estimates
 
-    def trends(self, models: int) -> Estimates:
+    def trends(self, models: int) -> Described:
         """Within a shape each point is a model, so the two ways to resample are one."""
         estimator, x = self.design.estimator, self.column("mutual_information")
         weights = {"models": trends.resampled([point.model for point in self.points], estimator)}
@@ -121,7 +121,7 @@ class _Scope:
                 estimates |= {f"{name}_by_{unit}": estimate for unit, estimate in by.items()}
         return estimates
 
-    def models_needed(self, estimates: Estimates, models: int) -> Estimates:
+    def models_needed(self, estimates: Described, models: int) -> Described:
         """For each check whose interval holds its threshold, were the estimate the truth."""
         limits, threshold, needed = self.design.thresholds, self.threshold, {}
         points_a_model = len(self.points) / models
@@ -138,17 +138,7 @@ class _Scope:
         }
 
 
-def _lowest(estimates: list[Estimate]) -> Estimate:
-    """The least value and the least of each bound. It is above a threshold only if all are."""
-    values = [e.value for e in estimates if isinstance(e.value, float)]
-    bounds = [e.ci for e in estimates if e.ci]
-    if len(values) < len(estimates) or len(bounds) < len(estimates):
-        return Estimate(value=None, note="the points of one shape do not vary")
-    lows, highs = zip(*bounds, strict=True)
-    return Estimate(value=min(values), ci=(min(lows), min(highs)))
-
-
-def _trivial(inputs: Inputs[Design], ladder: Ladder, pooled: Estimates) -> Iterator[Trivial]:
+def _trivial(inputs: Inputs[Design], ladder: Ladder, pooled: Described) -> Iterator[Trivial]:
     runs = sorted(zip(ladder.points, ladder.golds, strict=True), key=lambda run: run[0].accuracy)
     shortcuts = shortcut_accuracy(inputs)
     for shape, (best, golds) in sorted({run[0].shape: run for run in runs}.items()):

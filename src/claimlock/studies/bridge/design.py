@@ -10,11 +10,10 @@ from claimlock.evidence.sources import Model
 from claimlock.models.completion import Decoding
 from claimlock.models.served import Endpoint
 from claimlock.records import Record
+from claimlock.registration.fields import Share, require_distinct
 from claimlock.registration.schema import Name
 
 from .cells import Classes, Executor, Items
-
-Share = Annotated[float, Field(ge=0, le=1)]
 
 #: Estimates over several shapes go by these names.
 SCOPES = ("new", "pooled", "weakest")
@@ -106,8 +105,7 @@ class Design(Record):
     def _names_resolve(self) -> Self:
         if not self.ladder:
             raise ValueError("list some 'models', or some 'served' by an endpoint")
-        if twice := [name for name in self.ladder if self.ladder.count(name) > 1]:
-            raise ValueError(f"two models are called '{twice[0]}'. Give each its own 'name'")
+        require_distinct(self.ladder, "the models' names")
         if self.served and not self.endpoint:
             raise ValueError("'served' needs 'endpoint', with the server's 'url'")
         for name, shape in self.shapes.items():

@@ -10,7 +10,7 @@ from claimlock.gates.checks import show
 from claimlock.records import Scalar
 from claimlock.report.terminal import console, print_table
 
-from .analyze import Estimates, describe_scopes
+from .analyze import Described, describe_scopes
 from .design import Design
 from .points import Exclusion, Point, measure_points
 from .trends import Interval
@@ -92,7 +92,7 @@ def print_summary(summary: Summary) -> None:
         console().print(line)
 
 
-def _trend(estimates: Estimates) -> Trend:
+def _trend(estimates: Described) -> Trend:
     def get(name: str) -> Estimate:
         return estimates.get(f"{name}_by_models", estimates.get(name, Estimate(value=None)))
 

@@ -24,9 +24,9 @@ STUDY = Study(
         Measure("search", "plan:search", after=("train", "survey", "choose"), max_threads=1),
         Analyze("analysis", "analyze:analyze", after=("search",)),
     ),
-    check="reading:check_problems",
+    check="reading:check",
     importer="reading:read_attempts",
-    figures="figures:exhibits",
+    figures="figures:figures",
     simulate="simulate:simulate",
     effects=(0.1, 0.2, 0.28),
 )

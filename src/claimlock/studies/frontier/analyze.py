@@ -5,15 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from claimlock.evidence.findings import Estimate, Findings, Trivial
-from claimlock.records import Scalar
+from claimlock.evidence.findings import Estimates, Findings, Trivial
 from claimlock.study import Inputs
 
 from .contrasts import Grid, Values, explained
 from .design import UNIFORM, Design
 from .outcomes import Arm, Outcomes, attempt_table
 
-Estimates = dict[str, Estimate | Scalar]
 _SHARE = (0, 1)
 
 

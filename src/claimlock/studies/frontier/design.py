@@ -7,6 +7,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 from claimlock.errors import suggest
 from claimlock.evidence.sources import DataFile
 from claimlock.records import Record
+from claimlock.registration.fields import Listed, require_distinct
 from claimlock.registration.schema import Name
 
 from .actions import GUIDED
@@ -64,9 +65,9 @@ class Design(Record):
     survey_budget: PositiveInt
     training: Training
     #: The first head at the first checkpoint is the main model.
-    heads: tuple[Head, ...] = Field(min_length=1)
-    checkpoints: tuple[Checkpoint, ...] = Field(min_length=1)
-    seeds: tuple[Annotated[int, Field(ge=0, lt=2**63)], ...] = Field(min_length=1)
+    heads: Listed[Head]
+    checkpoints: Listed[Checkpoint]
+    seeds: Listed[Annotated[int, Field(ge=0, lt=2**63)]]
     search: Search
     #: The root penalties to choose among.
     penalties: tuple[Weight, ...] = ()
@@ -94,15 +95,7 @@ class Design(Record):
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         arms = self.arms
-        lists: dict[str, tuple[object, ...]] = {
-            "heads": self.heads,
-            "checkpoints": self.checkpoints,
-            "seeds": self.seeds,
-            "conditions, breadth_first and contrasts": (*arms, *self.contrasts),
-        }
-        for field, values in lists.items():
-            if twice := [value for value in values if values.count(value) > 1]:
-                raise ValueError(f"{field}: '{twice[0]}' appears twice")
+        require_distinct((*arms, *self.contrasts), "conditions, breadth_first and contrasts")
         for name, pair in self.contrasts.items():
             for arm in set(pair) - set(arms):
                 hint = suggest(arm, arms)

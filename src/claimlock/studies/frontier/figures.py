@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 
 from claimlock.gates.board import Board
 from claimlock.report.exhibits import Exhibit, FigureExhibit, TableExhibit
-from claimlock.report.style import COLOURS, GREY, draw_threshold, panels
+from claimlock.report.style import COLOURS, GREY, draw_threshold, finish, panels
 from claimlock.study import Inputs
 
 from .actions import at_root, is_hidden, op_of, site_of
@@ -22,7 +22,7 @@ _LEARNED, _CONTROL = (COLOURS[0], "o"), (COLOURS[1], "s")
 _KINDS = {"root": COLOURS[1], "hidden site": COLOURS[2], "other site": COLOURS[0]}
 
 
-def exhibits(inputs: Inputs[Design], board: Board) -> Iterator[Exhibit]:
+def figures(inputs: Inputs[Design], board: Board) -> Iterator[Exhibit]:
     design, rows = inputs.design, inputs.table("analysis", "attempts")
     if rows.empty:
         return
@@ -144,7 +144,7 @@ def _by_seed(outcomes: Outcomes, design: Design) -> Figure:
     draw_threshold(axes, design.min_gain, "registered gain")
     axes.set_xticks(range(len(labels)), labels)
     axes.set(xlabel="Head and epoch", ylabel="Gain in solve rate")
-    figure.legend(loc="outside upper center", ncols=2)
+    finish(figure)
     return figure
 
 

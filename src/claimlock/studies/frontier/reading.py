@@ -15,7 +15,7 @@ _ACTION_LISTS = ("path", "default_top3", "penalized_top3")
 _TRUTH = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 
 
-def check_problems(design: Design) -> None:
+def check(design: Design) -> None:
     if design.problems.test_file:
         from .measure.problems import read_problems  # SymPy is slow to import
 

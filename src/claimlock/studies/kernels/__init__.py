@@ -1,7 +1,8 @@
 """Positional kernels: how much of each head's attention logits is a function of the lag alone?"""
 
-from claimlock.studies.kernels.design import Design
 from claimlock.study import Analyze, Measure, Study
+
+from .design import Design
 
 STUDY = Study(
     package=__name__,

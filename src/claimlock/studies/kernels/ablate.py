@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 
 import numpy as np
 import pandas as pd
@@ -15,20 +14,20 @@ from claimlock.models.loading import Decoder, load_decoder
 from claimlock.models.rotary import RotaryLayer, measure_rotary
 from claimlock.models.scoring import candidate_logits, credit
 from claimlock.models.tap import attach, tapped
-from claimlock.studies.kernels.cells import Ablation
 from claimlock.tasks.cued import cued_copy, cued_recall
 from claimlock.tasks.tokens import Pools, stack
+
+from .cells import Ablation
 
 TASKS = {"recall": cued_recall, "copy": cued_copy}
 
 
 def ablate(cells: list[Ablation], bench: Bench) -> Iterator[tuple[Ablation, Measured]]:
-    for (model, precision), group in groupby(cells, lambda cell: (cell.model, cell.precision)):
-        decoder = load_decoder(model, precision, bench)
-        attach(decoder)
-        layers = measure_rotary(decoder)
-        for cell in group:
-            yield cell, {"rows": _score(cell, decoder, layers, bench)}
+    decoder = load_decoder(cells[0].model, cells[0].precision, bench)
+    attach(decoder)
+    layers = measure_rotary(decoder)
+    for cell in cells:
+        yield cell, {"rows": _score(cell, decoder, layers, bench)}
 
 
 def _score(

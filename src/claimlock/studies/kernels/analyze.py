@@ -4,13 +4,14 @@ import pandas as pd
 
 from claimlock.evidence.findings import Findings
 from claimlock.gates.board import Board
-from claimlock.studies.kernels.contrast import head_groups
-from claimlock.studies.kernels.design import Design
-from claimlock.studies.kernels.recovery import recovery
-from claimlock.studies.kernels.spectra import spectra
-from claimlock.studies.kernels.summaries import HEAD
-from claimlock.studies.kernels.tracks import head_table, tracks
 from claimlock.study import Inputs
+
+from .contrast import head_groups
+from .design import Design
+from .recovery import recovery
+from .spectra import spectra
+from .summaries import HEAD
+from .tracks import head_table, tracks
 
 TAXONOMY = ["positional", "content", "product", "cross_term"]
 

@@ -4,11 +4,12 @@ from collections import defaultdict
 
 from claimlock.models.loading import load_tokenizer
 from claimlock.models.scan import require_fit, text_config
-from claimlock.studies.kernels import plan
-from claimlock.studies.kernels.design import Design
-from claimlock.studies.kernels.sequences import survey_sequences
 from claimlock.study import Inputs
 from claimlock.tasks.tokens import Pools
+
+from . import plan
+from .design import Design
+from .sequences import survey_sequences
 
 
 def check(design: Design) -> None:

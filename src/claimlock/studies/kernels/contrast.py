@@ -3,12 +3,12 @@
 import pandas as pd
 
 from claimlock.evidence.cell import rng_for
-from claimlock.evidence.findings import Estimate, Findings, Trivial
-from claimlock.records import Scalar
-from claimlock.studies.kernels.design import Design
-from claimlock.studies.kernels.summaries import mean_of_strata
+from claimlock.evidence.findings import Estimates, Findings, Trivial
 from claimlock.study import Inputs
 from claimlock.tasks.tokens import CHANCE
+
+from .design import Design
+from .summaries import mean_of_strata
 
 Group = list[tuple[int, int]]
 
@@ -42,7 +42,7 @@ def contrast(inputs: Inputs[Design]) -> Findings:
     damage = wide.rsub(wide.baseline, axis=0).div(headroom.where(headroom > 0), axis=0)
 
     extra = dict(list((damage.high - damage.low).groupby(stratum)))
-    estimates: dict[str, Estimate | Scalar] = {"ablation.lowest_headroom": headroom.min()}
+    estimates: Estimates = {"ablation.lowest_headroom": headroom.min()}
     for distance in ("near", "far"):
         if chosen := [values for key, values in extra.items() if key[-1] == distance]:
             estimates[f"extra_damage.{distance}"] = mean_of_strata(chosen)

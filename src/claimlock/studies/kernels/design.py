@@ -1,6 +1,5 @@
 """The schema of a kernels registration's `design`."""
 
-from collections.abc import Iterable
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
@@ -8,15 +7,17 @@ from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 from claimlock.evidence.cell import Precision
 from claimlock.evidence.sources import DataFile, Model
 from claimlock.records import Record
+from claimlock.registration.fields import Listed, require_distinct
 from claimlock.registration.schema import Name
-from claimlock.studies.kernels.cells import Estimator, RandomIds, Task, Variant
+
+from .cells import Estimator, RandomIds, Task, Variant
 
 #: The corpus name of random tokens.
 RANDOM = "random"
 #: The tokens in one block of a cued task, of which ten are keys and ten are values.
 _BLOCK = 30
 
-Share = Annotated[float, Field(gt=0, le=1)]
+PositiveShare = Annotated[float, Field(gt=0, le=1)]
 
 
 class Subject(Record):
@@ -44,7 +45,7 @@ class Centring(Record):
     #: Held-out sequences that give the means. Random tokens and controls are not centred.
     sequences: PositiveInt
     #: From the finest to the coarsest, which is the order in which recovery should rise.
-    variants: tuple[Variant, ...] = Field(min_length=1)
+    variants: Listed[Variant]
 
 
 class Spectrum(Record):
@@ -56,11 +57,11 @@ class Spectrum(Record):
     band_edges: tuple[PositiveInt, PositiveInt]
     peaks: PositiveInt
     #: How near a rotary frequency a peak must be, as a share of that frequency.
-    tolerance: Share
+    tolerance: PositiveShare
     #: Frequencies with fewer cycles than this in a sequence are too slow to place.
     min_cycles: PositiveInt
     #: The tolerance of the published count of matching bins.
-    bin_tolerance: Share
+    bin_tolerance: PositiveShare
     null_draws: PositiveInt
 
 
@@ -68,8 +69,8 @@ class HeadAblation(Record):
     #: Of each layer's heads, in each group.
     share_of_heads: float = Field(gt=0, le=0.5)
     #: Of each head's rotary pairs, fastest first.
-    share_of_pairs: Share
-    tasks: tuple[Task, ...] = Field(min_length=1)
+    share_of_pairs: PositiveShare
+    tasks: Listed[Task]
     #: Tokens between a source and its cues.
     near: NonNegativeInt
     far: PositiveInt
@@ -93,7 +94,7 @@ class Design(Record):
     #: The first is the one with which random tokens are compared.
     corpora: tuple[Corpus, ...] = ()
     random_tokens: RandomTokens | None = None
-    lengths: tuple[PositiveInt, ...] = Field(min_length=1)
+    lengths: Listed[PositiveInt]
     #: Evaluation sequences of each corpus.
     sequences: int = Field(ge=2)
     seed: NonNegativeInt
@@ -114,10 +115,8 @@ class Design(Record):
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
-        _require_distinct("model names", (subject.model.name for subject in self.subjects))
-        _require_distinct("corpus names", (RANDOM, *(corpus.name for corpus in self.corpora)))
-        _require_distinct("lengths", self.lengths)
-        _require_distinct("centring variants", self.variants)
+        require_distinct((subject.model for subject in self.subjects), "the models' names")
+        require_distinct((RANDOM, *self.corpora), "the corpora and random tokens")
         if not self.corpora and not self.random_tokens:
             raise ValueError("give corpora, random_tokens or both")
         if min(self.lengths) < self.boundary + 3:
@@ -129,9 +128,3 @@ class Design(Record):
         if self.ablation and not self.taxonomy:
             raise ValueError("the ablation chooses heads by the taxonomy: set taxonomy to true")
         return self
-
-
-def _require_distinct(what: str, values: Iterable[object]) -> None:
-    listed = list(values)
-    if twice := [value for value in listed if listed.count(value) > 1]:
-        raise ValueError(f"{what} must differ, and '{twice[0]}' is taken. Change one")

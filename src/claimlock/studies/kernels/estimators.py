@@ -6,7 +6,8 @@ import torch
 from torch import Tensor
 
 from claimlock.models.kernels import LagStatistics, explained
-from claimlock.studies.kernels.cells import Estimator
+
+from .cells import Estimator
 
 
 @dataclass(frozen=True)

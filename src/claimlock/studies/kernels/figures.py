@@ -10,15 +10,15 @@ from matplotlib.ticker import MaxNLocator
 
 from claimlock.gates.board import Board
 from claimlock.report.exhibits import Exhibit, FigureExhibit, TableExhibit
-from claimlock.report.style import COLOURS, GREY, draw_threshold, panels
-from claimlock.studies.kernels.analyze import TAXONOMY
-from claimlock.studies.kernels.design import Design
-from claimlock.studies.kernels.spectrum import transform
-from claimlock.studies.kernels.summaries import CELL, HEAD
+from claimlock.report.style import COLOURS, GREY, draw_threshold, facets, finish, panels
 from claimlock.study import Inputs
 from claimlock.tasks.tokens import CHANCE
 
-_MOST_COLUMNS = 4
+from .analyze import TAXONOMY
+from .design import Design
+from .spectrum import transform
+from .summaries import CELL, HEAD
+
 _COLUMNS = {
     "early_r2": "A early",
     "mean_r2": "A",
@@ -88,13 +88,13 @@ def _spectra(inputs: Inputs[Design]) -> Iterator[Exhibit]:
         f"Fast periods are under {fast} tokens, and slow ones {slow} or more.",
         _head_maps(spectra, ["fast", "middle", "slow"], "Share of the kernel's energy"),
     )
-    figure, axes = _by_model(spectra.model)
+    figure, axes = facets(spectra.model)
     for model, ax in axes.items():
         for column, label in (("peak_period", "peak"), ("mean_period", "mean, weighted by energy")):
             _band(ax, spectra[spectra.model == model], column, centre="median", label=label)
         ax.set_yscale("log", base=2)
         ax.yaxis.set_major_formatter("{x:g}")
-    _label(figure, "Layer", "Period (tokens)")
+    finish(figure, "Layer", "Period (tokens)")
     caption = "The median over heads, between quartiles. Periods near the length are plain trends."
     yield FigureExhibit("peak_drift", "The spectral peak against depth", caption, figure)
     shown = ["early_r2", "alignment", "null_alignment", "non_negative", "matched_count"]
@@ -107,17 +107,17 @@ def _taxonomy(inputs: Inputs[Design]) -> Iterator[Exhibit]:
     if inputs.table("fits", "taxonomy").empty:
         return
     heads = inputs.table("fits", "heads").dropna(subset="product")
-    figure, axes = _by_model(heads.model)
+    figure, axes = facets(heads.model)
     for model, ax in axes.items():
         for fit in TAXONOMY:
             _band(ax, heads[heads.model == model], fit, label=fit.replace("_", "-"))
-    _label(figure, "Layer", "Share of the logits' variance")
+    finish(figure, "Layer", "Share of the logits' variance")
     caption = "Fits by g(Δ), by the unrotated logit C and by g(Δ) + h(Δ)·C, and what that leaves."
     yield FigureExhibit("taxonomy", "Head taxonomy by depth", caption, figure)
 
     if (accuracy := inputs.table("contrast", "accuracy")).empty:
         return
-    figure, axes = _by_model(accuracy.model)
+    figure, axes = facets(accuracy.model)
     for model, ax in axes.items():
         for i, (group, own) in enumerate(accuracy[accuracy.model == model].groupby("group")):
             own = own.sort_values(["task", "distance"], ascending=False)
@@ -125,7 +125,7 @@ def _taxonomy(inputs: Inputs[Design]) -> Iterator[Exhibit]:
             ax.errorbar(places + (i - 1.5) / 8, own.accuracy, own["sem"], fmt="o", label=str(group))
             ax.set_xticks(places, own.task + "\n" + own.distance)
         draw_threshold(ax, CHANCE, "chance")
-    _label(figure, "Task", "Accuracy")
+    finish(figure, "Task", "Accuracy")
     caption = "Each group has as many heads in each layer. Bars are standard errors over sequences."
     yield FigureExhibit("ablation", "Ablating heads by their cross-terms", caption, figure)
 
@@ -139,19 +139,19 @@ def _head_maps(heads: pd.DataFrame, columns: list[str], label: str) -> Figure:
         ax.set_title(model if len(columns) == 1 else f"{model}\n{column}", size="x-small")
         ax.locator_params(integer=True, nbins=5)
     figure.colorbar(image, ax=axes, label=label, aspect=30)
-    _label(figure, "Head", "Layer")
+    finish(figure, "Head", "Layer")
     return figure
 
 
 def _depth(heads: pd.DataFrame, cells: pd.DataFrame, design: Design) -> Figure:
-    figure, axes = _by_model(heads.model)
+    figure, axes = facets(heads.model)
     for model, ax in axes.items():
         for corpus, own in heads[heads.model == model].groupby("corpus", sort=False):
             _band(ax, own, "mean_r2", label=str(corpus))
         draw_threshold(ax, design.spectrum.gate, "spectral gate (early layers)")
         ax.axhline(cells.noise_floor.mean(), color=GREY, linestyle=":", label="noise floor")
         ax.set_ylim(0, 1)
-    _label(figure, "Layer", "R²")
+    finish(figure, "Layer", "R²")
     return figure
 
 
@@ -181,17 +181,6 @@ def _kernels(heads: pd.DataFrame, kernels: pd.DataFrame, rotary: pd.DataFrame) -
     return figure
 
 
-def _by_model(models: pd.Series) -> tuple[Figure, dict[str, Axes]]:
-    names = models.unique()
-    rows = -(-len(names) // _MOST_COLUMNS)
-    figure, axes = panels(-(-len(names) // rows), rows, sharey=True)
-    for ax in axes[len(names) :]:
-        ax.remove()
-    for name, ax in zip(names, axes, strict=False):
-        ax.set_title(name, size="x-small")
-    return figure, dict(zip(names, axes, strict=False))
-
-
 def _band(
     ax: Axes, heads: pd.DataFrame, column: str, *, centre: str = "mean", label: str | None = None
 ) -> None:
@@ -201,11 +190,3 @@ def _band(
     quartiles = by_layer.quantile(0.25), by_layer.quantile(0.75)
     ax.fill_between(middle.index, *quartiles, color=line.get_color(), alpha=0.15, lw=0)
     ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-
-
-def _label(figure: Figure, x: str, y: str) -> None:
-    figure.supxlabel(x, size="medium")
-    figure.supylabel(y, size="medium")
-    lines, names = figure.axes[0].get_legend_handles_labels()
-    if names:
-        figure.legend(lines, names, loc="outside upper center", ncols=len(names))

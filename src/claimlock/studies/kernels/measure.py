@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
 
 import numpy as np
 import pandas as pd
@@ -17,10 +16,11 @@ from claimlock.models.rotary import RotaryLayer, measure_rotary
 from claimlock.models.rotation import StopRotation, rotate
 from claimlock.models.scan import scan
 from claimlock.models.tap import Heads, attach
-from claimlock.studies.kernels.cells import Survey
-from claimlock.studies.kernels.estimators import fit, prepared
-from claimlock.studies.kernels.matrices import Moments, matrix_statistics, moments, summed_logits
-from claimlock.studies.kernels.sequences import survey_sequences
+
+from .cells import Survey
+from .estimators import fit, prepared
+from .matrices import Moments, matrix_statistics, moments, summed_logits
+from .sequences import survey_sequences
 
 
 @dataclass(frozen=True)
@@ -49,12 +49,11 @@ class Tally:
 
 
 def survey(cells: list[Survey], bench: Bench) -> Iterator[tuple[Survey, Measured]]:
-    for (model, precision), group in groupby(cells, lambda cell: (cell.model, cell.precision)):
-        decoder = load_decoder(model, precision, bench)
-        attach(decoder)
-        layers = measure_rotary(decoder)
-        for cell in group:
-            yield cell, survey_heads(cell, decoder, layers, bench)
+    decoder = load_decoder(cells[0].model, cells[0].precision, bench)
+    attach(decoder)
+    layers = measure_rotary(decoder)
+    for cell in cells:
+        yield cell, survey_heads(cell, decoder, layers, bench)
 
 
 @torch.inference_mode()

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from itertools import product
 
 from claimlock.evidence.sources import DataFile
-from claimlock.studies.kernels.cells import Ablation, RandomIds, Survey
-from claimlock.studies.kernels.design import RANDOM, Design
 from claimlock.study import Inputs
+
+from .cells import Ablation, RandomIds, Survey
+from .design import RANDOM, Design
 
 
 def survey(inputs: Inputs[Design]) -> Iterator[Survey]:

@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 
 from claimlock.evidence.findings import Findings
-from claimlock.studies.kernels.cells import Estimator
-from claimlock.studies.kernels.design import RANDOM, Design
-from claimlock.studies.kernels.summaries import CELL
+
+from .cells import Estimator
+from .design import RANDOM, Design
+from .summaries import CELL
 
 
 def recovery(heads: pd.DataFrame, design: Design) -> Findings:

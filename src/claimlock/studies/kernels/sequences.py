@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from claimlock.evidence.sources import DataFile
-from claimlock.studies.kernels.cells import RandomIds, Survey
 from claimlock.tasks.corpora import corpus_sequences, encode
 from claimlock.tasks.tokens import Ids
+
+from .cells import RandomIds, Survey
 
 
 def survey_sequences(cell: Survey, tokenizer: Any) -> tuple[Ids, Ids]:

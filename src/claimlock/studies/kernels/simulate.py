@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 
 from claimlock.stats.kernels import noise_floor
-from claimlock.studies.kernels import plan
-from claimlock.studies.kernels.cells import Survey
-from claimlock.studies.kernels.design import RANDOM, Design, HeadAblation
 from claimlock.study import Inputs, Tables
+
+from . import plan
+from .cells import Survey
+from .design import RANDOM, Design, HeadAblation
 
 #: Enough of a model, and of a sample, for every estimate.
 _HEADS, _MOST_SEQUENCES = 4, 16

@@ -7,9 +7,10 @@ import pandas as pd
 
 from claimlock.evidence.cell import rng_for
 from claimlock.evidence.findings import Findings, Trivial
-from claimlock.studies.kernels.design import Design
-from claimlock.studies.kernels.spectrum import Floats, alignment, describe, matched_bins
-from claimlock.studies.kernels.summaries import CELL, HEAD
+
+from .design import Design
+from .spectrum import Floats, alignment, describe, matched_bins
+from .summaries import CELL, HEAD
 
 
 def spectra(

@@ -6,7 +6,7 @@ Kernels are [heads, lags], from lag 1. Frequencies are in cycles a token.
 import numpy as np
 from numpy.typing import NDArray
 
-from claimlock.studies.kernels.design import Spectrum
+from .design import Spectrum
 
 Floats = NDArray[np.float64]
 

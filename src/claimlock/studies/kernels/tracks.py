@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from claimlock.evidence.findings import Estimate, Findings, Trivial
-from claimlock.records import Scalar
+from claimlock.evidence.findings import Estimates, Findings, Trivial
 from claimlock.stats.kernels import noise_floor
-from claimlock.studies.kernels.design import RANDOM, Design
-from claimlock.studies.kernels.summaries import CELL, HEAD, mean_of_strata
+
+from .design import RANDOM, Design
+from .summaries import CELL, HEAD, mean_of_strata
 
 #: What each cell reports as an estimate, named MODEL.CORPUS.LENGTH.COLUMN.
 _REPORTED = ["early_r2", "mean_r2", "r2_raw", "r2_gram", "boundary", "interior"]
@@ -30,7 +30,7 @@ def tracks(
     """The protocol's hypotheses, all of which concern the early layers."""
     early = _cell_means(heads[heads.layer < design.early_layers])
     cells = _cell_means(heads).assign(early_r2=early.mean_r2)
-    estimates: dict[str, Estimate | Scalar] = {
+    estimates: Estimates = {
         f"{model}.{corpus}.{length}.{column}": value
         for column in cells.columns.intersection(_REPORTED)
         for (model, corpus, length), value in zip(cells.index, cells[column], strict=True)

@@ -17,7 +17,7 @@ STUDY = Study(
     ),
     check="pairs:check",
     importer="estimates:read_figures",
-    figures="figures:exhibits",
+    figures="figures:figures",
     simulate="simulate:simulate",
     effects=(0.5, 1.0),
 )

@@ -5,16 +5,16 @@ from typing import Any, get_args
 import numpy as np
 import pandas as pd
 
+from claimlock.estimates import mean_of
 from claimlock.evidence.cell import rng_for
-from claimlock.evidence.findings import Estimate, Findings, Trivial
-from claimlock.stats.inference import mean_interval
+from claimlock.evidence.findings import Estimate, Estimates, Findings, Trivial
 from claimlock.study import Inputs
 
 from . import counting, heldout, luck, selectivity
 from .audit import INSUFFICIENT, Search, anchored_search, classes_of, metrics
 from .cells import layers_in
 from .design import COVERAGE, Design, Version
-from .estimates import Estimates, audited, coverage, from_figures
+from .estimates import audited, coverage, from_figures
 from .features import label_pilots, outputs_of, weigh
 from .labels import OBSERVED, output_words
 from .meaning import meaning
@@ -168,10 +168,8 @@ def _trivial(baselines: list[tuple[str, str, Any, Any]], design: Design) -> tupl
 
 
 def _mean(values: pd.Series, design: Design) -> Estimate:
-    """Over the features that have a value."""
-    known, rng = values.dropna(), rng_for("interval", design.seed)
-    interval = mean_interval(known, resamples=design.resamples, rng=rng, method="percentile")
-    return Estimate(value=known.mean(), ci=interval)
+    rng = rng_for("interval", design.seed)
+    return mean_of(values, resamples=design.resamples, rng=rng, method="percentile")
 
 
 def _scrambled_share(

@@ -5,8 +5,7 @@ from itertools import combinations
 
 import pandas as pd
 
-from claimlock.evidence.findings import Estimate
-from claimlock.records import Scalar
+from claimlock.evidence.findings import Estimates
 
 from .design import Design
 from .labels import OBSERVED
@@ -33,8 +32,8 @@ def pilot_counts(labels: pd.DataFrame, pilots: list[str], design: Design) -> pd.
     return pd.concat(rows, ignore_index=True)
 
 
-def count_estimates(counts: pd.DataFrame, design: Design) -> dict[str, Estimate | Scalar]:
-    estimates: dict[str, Estimate | Scalar] = {}
+def count_estimates(counts: pd.DataFrame, design: Design) -> Estimates:
+    estimates: Estimates = {}
     for row in counts.to_dict("records"):
         name = f"{row['pilot']}.{row['rule']}"
         estimates |= {f"{name}.{count}": row[count] for count in COUNTS}
@@ -71,8 +70,8 @@ def agreement(labels: pd.DataFrame, hits: pd.DataFrame, pilots: Sequence[str]) -
     return pd.DataFrame(rows, columns=columns)
 
 
-def agreement_estimates(table: pd.DataFrame) -> dict[str, Estimate | Scalar]:
-    estimates: dict[str, Estimate | Scalar] = {}
+def agreement_estimates(table: pd.DataFrame) -> Estimates:
+    estimates: Estimates = {}
     for rule, rows in table.groupby("rule"):
         both = rows.both.sum()
         estimates[f"m1.{rule}.corroborated"] = rows.corroborated.sum()

@@ -8,6 +8,7 @@ from claimlock.errors import suggest
 from claimlock.evidence.cell import Precision
 from claimlock.evidence.sources import DataFile, Model
 from claimlock.records import Record
+from claimlock.registration.fields import Share
 
 from .cells import Sample, Scoring, Template, Zone
 
@@ -15,7 +16,6 @@ from .cells import Sample, Scoring, Template, Zone
 COVERAGE = "coverage"
 
 Word = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]*$")]
-Share = Annotated[float, Field(ge=0, le=1)]
 Cutoffs = Annotated[tuple[FiniteFloat, ...], Field(min_length=1, max_length=12)]
 Templates = Annotated[tuple[Template, ...], Field(min_length=1)]
 Class = Literal["promiscuous", "polysemantic", "monosemantic", "borderline"]

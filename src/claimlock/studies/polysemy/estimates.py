@@ -5,12 +5,11 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from claimlock.errors import suggest
-from claimlock.evidence.findings import Estimate
+from claimlock.estimates import share_of
+from claimlock.evidence.findings import Estimate, Estimates
 from claimlock.evidence.tables import read_table, refuse_rows
-from claimlock.records import Scalar
 from claimlock.study import Tables
 
 from .audit import CLASSES, INSUFFICIENT, Search, counts_of
@@ -20,17 +19,14 @@ from .design import COVERAGE, Design
 from .luck import by_rule
 from .selectivity import CONDITIONS, CONTRASTS, contrasts
 
-Estimates = dict[str, Estimate | Scalar]
-
 
 def class_shares(counts: Mapping[str, int]) -> Estimates:
     """Each class's count, and its share with Wilson's interval."""
     estimates: Estimates = {}
     if total := sum(counts.values()):
         for name, count in counts.items():
-            interval = stats.binomtest(count, total).proportion_ci(method="wilson")
             estimates[f"audit.{name}"] = count
-            estimates[f"audit.{name}.share"] = Estimate(value=count / total, ci=tuple(interval))
+            estimates[f"audit.{name}.share"] = share_of(count, total)
     return estimates
 
 

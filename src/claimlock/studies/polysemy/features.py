@@ -5,12 +5,12 @@ from collections.abc import Iterable
 import pandas as pd
 
 from claimlock.evidence.cell import rng_for
+from claimlock.evidence.findings import Estimates
 from claimlock.study import Inputs
 
 from . import luck
 from .cells import layers_in
 from .design import Design
-from .estimates import Estimates
 from .labels import OBSERVED, Scan
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from claimlock.gates.board import Board
 from claimlock.report.exhibits import Exhibit, FigureExhibit, TableExhibit
-from claimlock.report.style import COLOURS, GREY, draw_threshold, panels
+from claimlock.report.style import COLOURS, GREY, draw_threshold, finish, panels
 from claimlock.study import Inputs
 
 from .audit import CLASSES
@@ -17,7 +17,7 @@ from .selectivity import CONDITIONS
 _RULES = {"comparability": "Comparability labels", "stable": "Stable labels"}
 
 
-def exhibits(inputs: Inputs[Design], board: Board) -> Iterator[Exhibit]:
+def figures(inputs: Inputs[Design], board: Board) -> Iterator[Exhibit]:
     def latest(name: str) -> pd.DataFrame:
         """The audit's table stands in where the stop rule kept the last pilot from running."""
         table = inputs.table("count", name)
@@ -71,7 +71,7 @@ def _against_luck(table: pd.DataFrame, by: str) -> FigureExhibit:
             ax.barh(rows.relation, rows.observed, color=COLOURS[0], label="observed")
             ax.plot(rows.luck, rows.relation, "|", color=COLOURS[-1], label="expected by luck")
             ax.set(xlabel="Features", title=title)
-    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
+    finish(figure)
     caption = "Labelled features over all pilots, and the mean of the larger permutation null."
     if by == "layer":
         caption += " Only the last pilot scans every layer."
@@ -84,7 +84,7 @@ def _saturation(table: pd.DataFrame) -> FigureExhibit:
         for pilot, rows in table.groupby("pilot", sort=False):
             ax.plot(rows.fraction, rows[rule], marker=".", label=pilot)
         ax.set(xlabel="Share of the sample", ylabel="Features", title=title)
-    axes[0].legend()
+    finish(figure)
     caption = "Labels from the first part of each sample. A curve that still climbs is a floor."
     return FigureExhibit("saturation", "Labels as the sample grows", caption, figure)
 
@@ -107,8 +107,7 @@ def _shares(cutoffs: pd.DataFrame, board: Board) -> FigureExhibit:
             draw_threshold(ax, limit, "predicted range", vertical=True)
         ax.set(xlabel="Share of features", title=name.capitalize())
     axes[0].set(ylabel="Feasible cutoffs")
-    legend = dict(zip(*axes[0].get_legend_handles_labels()[::-1], strict=True))
-    figure.legend(legend.values(), legend.keys(), loc="outside lower center", ncols=2)
+    finish(figure)
     caption = f"Each class's share under all {len(cutoffs):,} cutoffs that fit the anchors."
     return FigureExhibit("class_shares", "How the classes depend on the cutoffs", caption, figure)
 
@@ -125,7 +124,7 @@ def _selectivity(zones: pd.DataFrame, design: Design) -> FigureExhibit:
         ax.axhline(0, color=GREY, linewidth=0.5)
         ax.set(xticks=range(len(names)), xticklabels=names, xlabel="Zone (features)", title=probe)
     axes[0].set(ylabel=f"Mean score ({design.selectivity.unit.replace('_', ' ')} units)")
-    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
+    finish(figure)
     caption = "Stable features' scores on their own entities, with 95% intervals over features."
     return FigureExhibit("selectivity", "Scores by prompt", caption, figure)
 

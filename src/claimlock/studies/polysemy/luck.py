@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from claimlock.evidence.findings import Estimate
-from claimlock.records import Scalar
+from claimlock.evidence.findings import Estimate, Estimates
 
 from .labels import NULLS, OBSERVED
 
@@ -32,7 +31,7 @@ def against_luck(labels: pd.DataFrame, by: Sequence[str], permutations: int) -> 
     return pd.DataFrame({"observed": counts[OBSERVED], "luck": luck})
 
 
-def summary(labels: pd.DataFrame, permutations: int) -> dict[str, Estimate | Scalar]:
+def summary(labels: pd.DataFrame, permutations: int) -> Estimates:
     """The number of labels against the nulls. An expectation's interval holds 95% of the draws."""
     counts = np.bincount(labels.draw.to_numpy(int), minlength=1 + len(NULLS) * permutations)
     observed, draws = int(counts[0]), counts[1:].reshape(len(NULLS), permutations)

@@ -25,11 +25,9 @@ AnyCell = Outputs | Links | Pilot | Subjects | Prompts
 
 
 def measure(cells: Sequence[AnyCell], bench: Bench) -> Iterator[tuple[Cell, Measured]]:
-    for model, precision in dict.fromkeys((cell.model, cell.precision) for cell in cells):
-        scanner = Scanner(load_decoder(model, precision, bench), bench)
-        for cell in cells:
-            if (cell.model, cell.precision) == (model, precision):
-                yield cell, scanner.measure(cell)
+    scanner = Scanner(load_decoder(cells[0].model, cells[0].precision, bench), bench)
+    for cell in cells:
+        yield cell, scanner.measure(cell)
 
 
 class Scanner:

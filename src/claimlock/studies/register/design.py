@@ -1,15 +1,14 @@
 """The schema of a register study's design."""
 
-from typing import Annotated, Self
+from typing import Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from claimlock.records import Record
+from claimlock.registration.fields import Listed, Share
 from claimlock.registration.schema import Name
 
 from .cells import Architecture, Language, Methods, Schedule
-
-Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class Thresholds(Record):
@@ -43,7 +42,7 @@ class Design(Record):
     arms: dict[Name, Language] = Field(min_length=1)
     architecture: Architecture
     schedule: Schedule
-    seeds: tuple[NonNegativeInt, ...] = Field(min_length=1)
+    seeds: Listed[NonNegativeInt]
     seeds_needed: PositiveInt
     thresholds: Thresholds
     #: A rate over fewer rows than this is flagged.
@@ -53,8 +52,6 @@ class Design(Record):
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        if len(set(self.seeds)) < len(self.seeds):
-            raise ValueError("a seed is listed twice, and would count twice")
         if not len(self.seeds) / 2 < self.seeds_needed <= len(self.seeds):
             raise ValueError(f"seeds_needed must be a majority of the {len(self.seeds)} seeds")
         if self.decision.dial_gap >= self.decision.family_gap:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from claimlock.gates.board import Board
 from claimlock.report.exhibits import Exhibit, FigureExhibit, TableExhibit
-from claimlock.report.style import COLOURS, GREY, draw_threshold, panels
+from claimlock.report.style import COLOURS, GREY, draw_threshold, facets, finish, panels
 from claimlock.study import Inputs
 
 from .design import Design
@@ -106,17 +106,16 @@ def _diagnostics(scores: pd.DataFrame) -> TableExhibit:
 
 
 def _probes(accuracy: pd.DataFrame) -> FigureExhibit:
-    arms = accuracy.groupby("arm", sort=False)
-    figure, axes = panels(arms.ngroups, sharey=True)
-    for (arm, rows), panel in zip(arms, axes, strict=True):
+    figure, axes = facets(accuracy.arm)
+    for arm, panel in axes.items():
+        rows = accuracy[accuracy.arm == arm]
         for source, runs in rows.groupby("source"):
             spread = runs.groupby("rank").correct.agg(["mean", "min", "max"])
             panel.plot(spread.index, spread["mean"], "o-", label=str(source))
             panel.fill_between(spread.index, spread["min"], spread["max"], alpha=0.2)
         draw_threshold(panel, 0.5, "chance")
-        panel.set(title=str(arm), xlabel="rank of the probe", xticks=sorted(set(rows["rank"])))
-    axes[0].set_ylabel("accuracy on held-out items")
-    axes[-1].legend()
+        panel.set(xticks=sorted(set(rows["rank"])))
+    finish(figure, "Rank of the probe", "Accuracy on held-out items")
     caption = "The mean and range over seeds. What a probe can read, the model need not use."
     return FigureExhibit("probes", "Probes of limited rank", caption, figure)
 

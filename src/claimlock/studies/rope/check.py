@@ -6,18 +6,19 @@ import re
 from claimlock.errors import InputError
 from claimlock.evidence.cell import Bench
 from claimlock.evidence.sources import Model
-from claimlock.studies.rope.conditions import parse_condition
-from claimlock.studies.rope.design import Design
+
+from .conditions import parse_condition
+from .design import Design
 
 
-def check_sources(design: Design) -> None:
+def check(design: Design) -> None:
     for panel in (design.panels_of(pilot=False) | design.panels_of(pilot=True)).values():
         operators = {parse_condition(name).operator for name in panel.conditions}
         rotary = panel.unrotated or bool(operators - {"dct"})
         for model in panel.models or design.models:
             _check_model(model, length=panel.length or design.length, rotary=rotary)
             if panel.heads and panel.heads.table.local_files():
-                from claimlock.studies.rope.heads import chosen_heads  # imports pandas
+                from .heads import chosen_heads  # imports pandas
 
                 chosen_heads(panel.heads, model.name)
     if design.transfer:

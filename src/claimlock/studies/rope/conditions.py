@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal, cast
 
-from claimlock.studies.rope.cells import Band, Operator
+from .cells import Band, Operator
 
 BASELINE = "none"
 #: With the baseline and three draws of each random one, these make eleven.

@@ -1,7 +1,7 @@
 """The schema of a RoPE registration's design."""
 
 from collections.abc import Iterator
-from typing import Annotated, Literal, Self, TypeVar
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt, model_validator
 
@@ -9,19 +9,13 @@ from claimlock.errors import suggest
 from claimlock.evidence.cell import Precision
 from claimlock.evidence.sources import DataFile, Model
 from claimlock.records import Record
+from claimlock.registration.fields import Distinct, Listed, Share
 from claimlock.registration.schema import Name
-from claimlock.studies.rope.cells import Generator, HeadGroup, PoolSizes
-from claimlock.studies.rope.conditions import MAIN_CONDITIONS, parse_condition
+
+from .cells import Generator, HeadGroup, PoolSizes
+from .conditions import MAIN_CONDITIONS, parse_condition
 
 MAIN, PILOT = "synthetic", "pilot"
-T = TypeVar("T")
-
-
-def _distinct(items: tuple[T, ...]) -> tuple[T, ...]:
-    names = [getattr(item, "name", item) for item in items]
-    if len(set(names)) < len(names):
-        raise ValueError(f"'{next(n for n in names if names.count(n) > 1)}' is listed twice")
-    return items
 
 
 def _known_condition(name: str) -> str:
@@ -29,8 +23,6 @@ def _known_condition(name: str) -> str:
     return name
 
 
-Listed = Annotated[tuple[T, ...], Field(min_length=1), AfterValidator(_distinct)]
-Share = Annotated[float, Field(ge=0, le=1)]
 Gain = Annotated[float, Field(ge=0, lt=1)]
 Length = Annotated[int, Field(ge=8, le=131_072)]
 Count = Annotated[int, Field(ge=1, le=100_000)]
@@ -151,7 +143,7 @@ class Panel(Record):
     phase: str = "exploratory"
     tasks: Listed[Name]
     #: The baseline is always measured.
-    conditions: Annotated[tuple[ConditionName, ...], AfterValidator(_distinct)] = MAIN_CONDITIONS
+    conditions: Distinct[ConditionName] = MAIN_CONDITIONS
     #: A cell for each, in place of the task's own or the locked ones.
     spans: Listed[NonNegativeInt] | None = None
     models: Listed[Model] | None = None

@@ -5,9 +5,10 @@ from typing import Any
 
 from claimlock.gates.board import Board, ClaimResult
 from claimlock.gates.checks import Judgement
-from claimlock.studies.rope.conditions import HYPOTHESES
-from claimlock.studies.rope.design import Design
 from claimlock.study import Inputs
+
+from .conditions import HYPOTHESES
+from .design import Design
 
 #: The claim whose checks are the criteria of Phase 2B.
 SUCCESS = "confirmatory_success"

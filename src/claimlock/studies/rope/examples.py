@@ -1,10 +1,11 @@
 """The sequences of a cell."""
 
 from claimlock.evidence.cell import rng_for
-from claimlock.studies.rope.cells import TaskCell
 from claimlock.tasks.cued import cued_copy, cued_recall
 from claimlock.tasks.published import key_match, offset_copy, retrieval
 from claimlock.tasks.tokens import Example, Pools
+
+from .cells import TaskCell
 
 
 def examples_of(cell: TaskCell, pools: Pools, weights: str) -> list[Example]:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from itertools import cycle
-from textwrap import fill
 
 import numpy as np
 import pandas as pd
@@ -11,16 +10,17 @@ from matplotlib.axes import Axes
 
 from claimlock.gates.board import Board
 from claimlock.report.exhibits import Exhibit, FigureExhibit
-from claimlock.report.style import COLOURS, GREY, draw_threshold, panels
-from claimlock.studies.rope.analyze.contrasts import UNIT, mean_estimate
-from claimlock.studies.rope.conditions import HYPOTHESES
-from claimlock.studies.rope.design import Design
-from claimlock.studies.rope.tables import added_tables, main_tables
+from claimlock.report.style import COLOURS, GREY, draw_threshold, facets, finish, panels
 from claimlock.study import Inputs
 from claimlock.tasks.tokens import CHANCE
 
+from .analyze.contrasts import UNIT, mean_estimate
+from .conditions import HYPOTHESES
+from .design import Design
+from .tables import added_tables, main_tables
 
-def exhibits(inputs: Inputs[Design], board: Board) -> Iterator[Exhibit]:
+
+def figures(inputs: Inputs[Design], board: Board) -> Iterator[Exhibit]:
     """A registration that drops H1 and H2 shares its main matrix with one that shows it."""
     if any(claim.id in ("H1", "H2") for claim in board.claims):
         yield from _offsets(inputs)
@@ -36,18 +36,17 @@ def _offsets(inputs: Inputs[Design]) -> Iterator[Exhibit]:
     sweep, lock = inputs.table("lock", "feasibility"), inputs.document("long_offset_lock")
     if sweep.empty:
         return
-    figure, axes = panels(sweep.task.nunique(), sharey=True)
-    for ax, (task, rows) in zip(axes, sweep.groupby("task"), strict=True):
-        for model, line in rows.groupby("model"):
+    figure, axes = facets(sorted(sweep.task))
+    for task, ax in axes.items():
+        for model, line in sweep[sweep.task == task].groupby("model"):
             spread = [line.accuracy - line.lowest, line.highest - line.accuracy]
             ax.errorbar(line.span, line.accuracy, np.abs(spread), marker="o", ms=3, label=model)
         for index, offset in enumerate(lock["selected_long_offsets"]):
             ax.axvline(offset, color=GREY, alpha=0.18, lw=7, label=None if index else "locked")
         draw_threshold(ax, inputs.design.floor.threshold, "floor")
         ax.axhline(CHANCE, color=GREY, linestyle=":", linewidth=1, label="chance")
-        ax.set(title=str(task), xlabel="Offset (tokens)", ylim=(0, None))
-    axes[0].set_ylabel("Baseline accuracy")
-    _legend(axes[0])
+        ax.set(ylim=(0, None))
+    finish(figure, "Offset (tokens)", "Baseline accuracy")
     caption = "The feasibility sweep, with no ablation. Bars span the seeds."
     yield FigureExhibit("offsets", "Accuracy against offset", caption, figure)
 
@@ -76,7 +75,7 @@ def _forest(inputs: Inputs[Design]) -> Iterator[Exhibit]:
             title=f"{hypothesis.name.upper()}: {hypothesis.band} band",
             xlabel=f"Drop on {hypothesis.hurts} less drop on {hypothesis.spares} tasks",
         )
-    _legend(axes[0])
+    finish(figure)
     caption = "Means over seeds with 95% BCa intervals. Each tick is one seed."
     yield FigureExhibit("forest", "The contrasts by model", caption, figure)
 
@@ -84,33 +83,32 @@ def _forest(inputs: Inputs[Design]) -> Iterator[Exhibit]:
 def _doses(inputs: Inputs[Design]) -> Iterator[Exhibit]:
     design, drops = inputs.design, inputs.table("reanalysis", "drops")
     if not drops.empty:
-        figure, axes = panels(drops.model.nunique(), sharey=True)
-        for ax, (model, rows) in zip(axes, drops.groupby("model"), strict=True):
+        figure, axes = facets(drops.model)
+        for model, ax in axes.items():
+            rows = drops[drops.model == model]
             for colour, (band, cells) in zip(COLOURS, rows.groupby("band"), strict=False):
                 for role, own in cells.groupby("role"):
                     steps = own.assign(step=own.severity.map({"medium": 1, "strong": 2}))
                     style = "-" if role == "short" else "--"
                     _curve(ax, steps, "step", design, f"{band}, {role}", colour, style)
             ax.set_xticks([1, 2], ["medium", "strong"])
-            ax.set(title=str(model), xlabel="Severity", xlim=(0.7, 2.3))
-        axes[0].set_ylabel("Drop in accuracy")
-        _legend(axes[0])
+            ax.set(xlim=(0.7, 2.3))
+        finish(figure, "Severity", "Drop in accuracy")
         caption = "The drop by band and class of task, with 95% intervals over seeds."
         yield FigureExhibit("dose", "Dose curve", caption, figure)
 
     curves = inputs.table("doses", "curves")
     if design.titration and not curves.empty:
         chosen = pd.DataFrame(inputs.document("doses")["doses"])
-        figure, axes = panels(2, sharey=True)
-        for ax, hypothesis in zip(axes, HYPOTHESES, strict=True):
-            for model, line in curves[curves.condition == hypothesis.condition].groupby("model"):
-                ax.plot(line.gain, line.kept, marker=".", label=model)
+        figure, both = panels(2, sharey=True)
+        for ax, hypothesis in zip(both, HYPOTHESES, strict=True):
+            for name, line in curves[curves.condition == hypothesis.condition].groupby("model"):
+                ax.plot(line.gain, line.kept, marker=".", label=name)
             picked = chosen[chosen.band == hypothesis.band]
             ax.plot(picked.gain, picked.kept, "ko", fillstyle="none", ms=9, label="chosen")
             draw_threshold(ax, design.titration.keep, "registered minimum")
-            ax.set(title=f"{hypothesis.band} band", xlabel="Gain (0 removes the pairs)")
-        axes[0].set_ylabel("Share of headroom kept")
-        _legend(axes[0])
+            ax.set(title=f"{hypothesis.band} band")
+        finish(figure, "Gain (0 removes the pairs)", "Share of headroom kept")
         caption = "The short tasks at strong severity, on sequences that no contrast uses."
         yield FigureExhibit("titration", "Choosing each model's gain", caption, figure)
 
@@ -124,14 +122,12 @@ def _panel_curves(inputs: Inputs[Design]) -> Iterator[Exhibit]:
         ):
             if (rows := cells[cells[x] >= 0])[x].nunique() < 2:
                 continue
-            figure, axes = panels(rows.model.nunique(), sharey=True)
+            figure, axes = facets(rows.model)
             colours = dict(zip(sorted(rows[series].unique()), cycle(COLOURS), strict=False))
-            for ax, (model, own) in zip(axes, rows.groupby("model"), strict=True):
-                for name, line in own.groupby(series):
+            for model, ax in axes.items():
+                for name, line in rows[rows.model == model].groupby(series):
                     _curve(ax, line, x, inputs.design, str(name), colours[name], "-")
-                ax.set(title=str(model), xlabel=fill(label, 24))
-            axes[0].set_ylabel("Drop in accuracy")
-            _legend(axes[0])
+            finish(figure, label, "Drop in accuracy")
             title = f"{str(panel).replace('_', ' ').capitalize()}: the drop against {x}"
             caption = "Means with 95% intervals over seeds. Floor-limited baselines are left out."
             yield FigureExhibit(f"panel_{_slug(panel)}_{x}", title, caption, figure)
@@ -141,8 +137,9 @@ def _transfer(inputs: Inputs[Design]) -> Iterator[Exhibit]:
     deltas, rule = inputs.table("transfer", "deltas"), inputs.design.transfer
     if deltas.empty or not rule:
         return
-    figure, axes = panels(deltas.model.nunique())
-    for ax, (model, rows) in zip(axes, deltas.groupby("model"), strict=True):
+    figure, axes = facets(deltas.model, sharey=False)
+    for model, ax in axes.items():
+        rows = deltas[deltas.model == model]
         names = sorted(rows.condition.unique())
         for colour, (corpus, own) in zip(cycle(COLOURS), rows.groupby("corpus"), strict=False):
             places = own.condition.map(names.index)
@@ -150,9 +147,8 @@ def _transfer(inputs: Inputs[Design]) -> Iterator[Exhibit]:
         draw_threshold(ax, rule.min_effect, "registered minimum")
         ax.axhline(-rule.min_effect, color=GREY, linestyle="--", linewidth=1)
         ax.set_xticks(range(len(names)), [name.split("_")[-2] for name in names])
-        ax.set(title=str(model), xlabel="Band", xlim=(-0.5, len(names) - 0.5))
-    axes[0].set_ylabel("Rise in perplexity, local less distal")
-    _legend(axes[0])
+        ax.set(xlim=(-0.5, len(names) - 0.5))
+    finish(figure, "Band", "Rise in perplexity, local less distal")
     caption = "A point a cell. H5 expects the high band above the lines, and the low band below."
     yield FigureExhibit("transfer", "Perplexity by locality", caption, figure)
 
@@ -166,10 +162,6 @@ def _curve(
     for place, sample in units.groupby(x):
         if interval := mean_estimate(sample, design).ci:
             ax.vlines(np.asarray(place), *interval, color=colour, linewidth=1)
-
-
-def _legend(ax: Axes) -> None:
-    ax.figure.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=4)
 
 
 def _slug(name: object) -> str:

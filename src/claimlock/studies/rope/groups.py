@@ -5,10 +5,11 @@ from dataclasses import dataclass, field, replace
 
 from claimlock.evidence.sources import Model
 from claimlock.records import Scalar
-from claimlock.studies.rope.cells import HeadGroup, Intervention, TaskCell
-from claimlock.studies.rope.conditions import BASELINE, parse_condition
-from claimlock.studies.rope.decisions import Doses, GroupId, Lock
-from claimlock.studies.rope.design import Design, Panel
+
+from .cells import HeadGroup, Intervention, TaskCell
+from .conditions import BASELINE, parse_condition
+from .decisions import Doses, GroupId, Lock
+from .design import Design, Panel
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,8 @@ import math
 
 from claimlock.errors import InputError, suggest
 from claimlock.evidence.tables import read_table
-from claimlock.studies.rope.cells import HeadGroup
+
+from .cells import HeadGroup
 
 
 def chosen_heads(group: HeadGroup, model: str) -> set[tuple[int, int]]:

@@ -7,10 +7,11 @@ import pandas as pd
 
 from claimlock.errors import suggest
 from claimlock.evidence.tables import one_spelling, read_table, refuse_rows
-from claimlock.studies.rope.analyze.floor import GROUP
-from claimlock.studies.rope.conditions import BASELINE, parse_condition
-from claimlock.studies.rope.design import Design
 from claimlock.study import Tables
+
+from .analyze.floor import GROUP
+from .conditions import BASELINE, parse_condition
+from .design import Design
 
 
 def read_cells(path: Path, design: Design) -> Tables:

@@ -5,12 +5,13 @@ from functools import partial
 
 from claimlock.evidence.cell import Cell
 from claimlock.records import Scalar
-from claimlock.studies.rope.cells import CentredCell, TaskCell, TextCell
-from claimlock.studies.rope.conditions import HYPOTHESES, STRONG_CONDITIONS
-from claimlock.studies.rope.decisions import Doses, FloorDecision, Lock, Screen
-from claimlock.studies.rope.design import MAIN, Design, Panel
-from claimlock.studies.rope.groups import Group, Treatment, gains_of, groups_of, treatments
 from claimlock.study import Inputs
+
+from .cells import CentredCell, TaskCell, TextCell
+from .conditions import HYPOTHESES, STRONG_CONDITIONS
+from .decisions import Doses, FloorDecision, Lock, Screen
+from .design import MAIN, Design, Panel
+from .groups import Group, Treatment, gains_of, groups_of, treatments
 
 
 def sweep(inputs: Inputs[Design]) -> Iterator[Cell]:

@@ -9,16 +9,17 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from claimlock.studies.rope.conditions import (
+from claimlock.study import Tables
+from claimlock.tasks.cued import cued_questions
+
+from .conditions import (
     BASELINE,
     HYPOTHESES,
     STRONG_CONDITIONS,
     parse_condition,
 )
-from claimlock.studies.rope.design import Design, Task, Transfer
-from claimlock.studies.rope.groups import Treatment, groups_of, treatments
-from claimlock.study import Tables
-from claimlock.tasks.cued import cued_questions
+from .design import Design, Task, Transfer
+from .groups import Treatment, groups_of, treatments
 
 _BASELINE, _HARM = 0.6, 0.15
 #: The mean |ΔR²| of any removal. H3's rule is at its laxest just under its `noise`.

@@ -6,8 +6,9 @@ import pandas as pd
 
 from claimlock.gates.board import Board, ClaimResult
 from claimlock.report.exhibits import TableExhibit
-from claimlock.studies.rope.design import Design
 from claimlock.study import Inputs
+
+from .design import Design
 
 _HYPOTHESES = ("H1", "H2", "H3", "H4", "H5")
 

@@ -1,7 +1,6 @@
 """Raw answers from models that run here."""
 
 from collections.abc import Iterator
-from itertools import groupby
 
 import pandas as pd
 
@@ -13,9 +12,8 @@ from ..cells import LocalAnswers
 
 
 def answer(cells: list[LocalAnswers], bench: Bench) -> Iterator[tuple[LocalAnswers, Measured]]:
-    for (model, precision), group in groupby(cells, lambda cell: (cell.model, cell.precision)):
-        writer = Writer(load_decoder(model, precision, bench), bench)
-        for cell in group:
-            prompts = [cell.examples + question for question in cell.questions]
-            rows = pd.DataFrame(map(vars, writer.complete(prompts, cell.decoding)))
-            yield cell, {"rows": rows.reset_index(names="item")}
+    writer = Writer(load_decoder(cells[0].model, cells[0].precision, bench), bench)
+    for cell in cells:
+        prompts = [cell.examples + question for question in cell.questions]
+        rows = pd.DataFrame(map(vars, writer.complete(prompts, cell.decoding)))
+        yield cell, {"rows": rows.reset_index(names="item")}

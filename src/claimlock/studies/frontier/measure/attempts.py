@@ -5,9 +5,9 @@ from functools import cache
 from itertools import groupby
 
 import pandas as pd
-import torch
 
 from claimlock.evidence.cell import Bench, Measured
+from claimlock.models.cpu import use_cpu
 
 from ..cells import Attempts, Weights
 from ..network import LearnedPolicy
@@ -18,8 +18,7 @@ from .training import load_network
 
 
 def attempt(cells: list[Attempts], bench: Bench) -> Iterator[tuple[Attempts, Measured]]:
-    torch.set_num_threads(1)
-    bench.provenance |= {"device": "cpu", "precision": "float64"}
+    use_cpu(bench, "float64")
     network_of = cache(load_network)
     cells = sorted(cells, key=lambda cell: cell.survey.key)
     for (survey, seconds), group in groupby(cells, lambda cell: (cell.survey, cell.seconds)):

@@ -11,6 +11,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from claimlock.evidence.cell import Bench, Measured
+from claimlock.models.cpu import use_cpu
 
 from ..actions import ACTIONS
 from ..cells import Problem, Search, Trained, Training, Weights
@@ -20,8 +21,7 @@ from ..search import beam_search
 
 
 def train(cells: list[Trained], bench: Bench) -> Iterator[tuple[Trained, Measured]]:
-    torch.set_num_threads(1)  # the network is too small to gain from more, or from a GPU
-    bench.provenance |= {"device": "cpu", "precision": "float32"}
+    use_cpu(bench)
     rewriter_for = cache(Rewriter)
     for cell in cells:
         yield cell, _train(cell, rewriter_for(cell.seconds))

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from claimlock.evidence.findings import Estimate, Findings, Trivial
-from claimlock.records import Scalar
+from claimlock.evidence.findings import Estimate, Estimates, Findings, Trivial
 from claimlock.study import Inputs
 
 from ..design import Design
@@ -20,7 +19,7 @@ def behaviour(inputs: Inputs[Design]) -> Findings:
     if rows.empty:
         return Findings()
     scores = score(rows, design)
-    estimates: dict[str, Estimate | Scalar] = {}
+    estimates: Estimates = {}
     for row in scores.to_dict("records"):
         note = f"{row['correct']} of {row['scored']}" + ", a small denominator" * row["small"]
         name = f"{row['arm']}.seed{row['seed']}.{row['measure']}"

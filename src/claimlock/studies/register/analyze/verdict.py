@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from claimlock.evidence.findings import Estimate, Findings, Trivial
-from claimlock.records import Scalar
-from claimlock.stats.inference import mean_interval
+from claimlock.estimates import mean_of
+from claimlock.evidence.findings import Estimate, Estimates, Findings, Trivial
 from claimlock.study import Inputs
 
 from ..design import Decision, Design
@@ -20,8 +19,6 @@ from ..language import DIMENSIONS
 FAMILY, ONE_DIRECTION, INCONCLUSIVE = "family", "one direction", "inconclusive"
 FULL_RANK = len(DIMENSIONS)
 MODEL = ["arm", "seed"]
-
-Estimates = dict[str, Estimate | Scalar]
 
 
 def verdict(inputs: Inputs[Design]) -> Findings:
@@ -106,7 +103,7 @@ def decide(
 
 
 def _over_contents(values: "pd.Series[float]", rule: Decision) -> Estimate:
-    return Estimate(value=values.mean(), ci=mean_interval(values, resamples=rule.resamples, rng=0))
+    return mean_of(values, resamples=rule.resamples, rng=0)
 
 
 def _geometry(directions: ArrayLike) -> dict[str, float]:

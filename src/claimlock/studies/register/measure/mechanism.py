@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 import pandas as pd
-import torch
 
 from claimlock.evidence.cell import Bench, Measured, rng_for
+from claimlock.models.cpu import use_cpu
 
 from ..cells import Mechanism, Methods, Site
 from ..flips import flips, responses
@@ -18,7 +18,7 @@ from .trained import Model
 
 
 def investigate_cells(cells: list[Mechanism], bench: Bench) -> Iterator[tuple[Mechanism, Measured]]:
-    torch.set_num_threads(bench.threads)
+    use_cpu(bench)
     for cell in cells:
         trained = Model.load(cell.language, cell.architecture, cell.checkpoint)
         untrained = Model.untrained(cell.language, cell.architecture, cell.seed)

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from claimlock.evidence.cell import Bench, CellRef, Measured
+from claimlock.models.cpu import use_cpu
 
 from ..cells import Architecture, Language, Predictions
 from ..language import FIRST_CONTROL, Sentence
@@ -80,7 +81,7 @@ def _on_tensors(edit: Edit) -> Callable[[Tensor, Ints, Ints], Tensor]:
 
 
 def predict(cells: list[Predictions], bench: Bench) -> Iterator[tuple[Predictions, Measured]]:
-    torch.set_num_threads(bench.threads)
+    use_cpu(bench)
     for cell in cells:
         rows = corpus(cell.language)
         rows = rows[rows.split.isin(TESTS)]

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from claimlock.evidence.cell import Bench, Measured
+from claimlock.models.cpu import use_cpu
 
 from ..cells import Architecture, Schedule, Training
 from .network import Transformer
@@ -43,7 +44,7 @@ class Examples:
 
 
 def train_cells(cells: list[Training], bench: Bench) -> Iterator[tuple[Training, Measured]]:
-    torch.set_num_threads(bench.threads)
+    use_cpu(bench)
     for cell in cells:
         rows = pd.read_parquet(cell.corpus.file("rows.parquet"))
         tokens = pd.read_parquet(cell.corpus.file("tokens.parquet")).token.tolist()

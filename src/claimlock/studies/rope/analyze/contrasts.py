@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from claimlock.estimates import lowest, mean_of
 from claimlock.evidence.findings import Estimate
-from claimlock.stats.inference import mean_interval, minimum_detectable_effect, sign_flip_p
-from claimlock.studies.rope.analyze.pairing import beside
-from claimlock.studies.rope.conditions import HYPOTHESES, Hypothesis
-from claimlock.studies.rope.design import Design
+from claimlock.stats.inference import minimum_detectable_effect, sign_flip_p
+
+from ..conditions import HYPOTHESES, Hypothesis
+from ..design import Design
+from .pairing import beside
 
 UNIT = ["model", "seed"]
 _VALUES = ["loss", "by_baseline", "by_floored_baseline", "by_headroom", "accuracy"]
@@ -55,11 +57,8 @@ class Contrast:
 
 
 def mean_estimate(values: "pd.Series[float]", design: Design) -> Estimate:
-    sample, settings = values.dropna(), design.inference
-    if sample.empty:
-        return Estimate(value=None, note="no model and seed has both classes above the floor")
-    interval = mean_interval(sample, resamples=settings.resamples, rng=settings.seed)
-    return Estimate(value=float(sample.mean()), ci=interval)
+    settings, note = design.inference, "no model and seed has both classes above the floor"
+    return mean_of(values, resamples=settings.resamples, rng=settings.seed, if_none=note)
 
 
 def p_value(values: "pd.Series[float]", design: Design) -> float:
@@ -74,10 +73,4 @@ def detectable(values: "pd.Series[float]", design: Design) -> float:
 
 def endpoint(raw: Estimate, normalised: Estimate, design: Design) -> Estimate:
     """What a hypothesis is judged on. Co-primary endpoints must both pass: the lesser counts."""
-    if design.endpoint == "raw_primary" or not isinstance(raw.value, float):
-        return raw
-    if not isinstance(normalised.value, float):
-        return normalised
-    one, other = raw.ci, normalised.ci
-    interval = (min(one[0], other[0]), min(one[1], other[1])) if one and other else None
-    return Estimate(value=min(raw.value, normalised.value), ci=interval)
+    return raw if design.endpoint == "raw_primary" else lowest([raw, normalised])

@@ -6,11 +6,12 @@ It sees the short tasks alone, on sequences of its own, so it cannot favour eith
 import pandas as pd
 
 from claimlock.evidence.findings import Findings
-from claimlock.studies.rope.conditions import BASELINE, HYPOTHESES
-from claimlock.studies.rope.decisions import Dose, Doses
-from claimlock.studies.rope.design import Design
 from claimlock.study import Inputs
 from claimlock.tasks.tokens import CHANCE
+
+from ..conditions import BASELINE, HYPOTHESES
+from ..decisions import Dose, Doses
+from ..design import Design
 
 
 def titrate(inputs: Inputs[Design]) -> Findings:

@@ -8,11 +8,12 @@ import pandas as pd
 from claimlock.evidence.findings import Estimate, Findings
 from claimlock.records import Scalar
 from claimlock.stats.inference import difference_interval
-from claimlock.studies.rope.analyze.contrasts import UNIT, mean_estimate
-from claimlock.studies.rope.analyze.specificity import shifts_by_seed
-from claimlock.studies.rope.conditions import HYPOTHESES
-from claimlock.studies.rope.design import Design
 from claimlock.study import Inputs
+
+from ..conditions import HYPOTHESES
+from ..design import Design
+from .contrasts import UNIT, mean_estimate
+from .specificity import shifts_by_seed
 
 
 def compare_families(inputs: Inputs[Design]) -> Findings:

@@ -5,9 +5,10 @@ from functools import partial
 import pandas as pd
 
 from claimlock.evidence.findings import Findings, Trivial
-from claimlock.studies.rope.decisions import FloorDecision, GroupId, Screen
-from claimlock.studies.rope.design import Design
 from claimlock.study import Inputs
+
+from ..decisions import FloorDecision, GroupId, Screen
+from ..design import Design
 
 GROUP = list(GroupId._fields)
 SHORTCUTS = ("majority", "recency", "frequency")

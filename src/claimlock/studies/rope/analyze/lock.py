@@ -6,10 +6,11 @@ import pandas as pd
 
 from claimlock.evidence.findings import Findings, Trivial
 from claimlock.records import Scalar, digest
-from claimlock.studies.rope.analyze.floor import shortcuts
-from claimlock.studies.rope.decisions import Lock
-from claimlock.studies.rope.design import Design
 from claimlock.study import Inputs
+
+from ..decisions import Lock
+from ..design import Design
+from .floor import shortcuts
 
 
 def lock(inputs: Inputs[Design]) -> Findings:

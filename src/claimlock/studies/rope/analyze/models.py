@@ -5,9 +5,10 @@ from collections.abc import Hashable, Mapping
 import pandas as pd
 
 from claimlock.records import Scalar
-from claimlock.studies.rope.analyze.contrasts import Contrast, class_contrasts, detectable
-from claimlock.studies.rope.design import Design
 from claimlock.tasks.tokens import CHANCE
+
+from ..design import Design
+from .contrasts import Contrast, class_contrasts, detectable
 
 SELECTIVITY = ("no_directional_support", "directional_nonselective", "strong_directional_support")
 

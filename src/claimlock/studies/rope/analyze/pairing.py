@@ -3,11 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from claimlock.studies.rope.analyze.floor import GROUP
-from claimlock.studies.rope.conditions import BASELINE, parse_condition
-from claimlock.studies.rope.design import Design
 from claimlock.study import Inputs
 from claimlock.tasks.tokens import CHANCE
+
+from ..conditions import BASELINE, parse_condition
+from ..design import Design
+from .floor import GROUP
 
 CELL = [*GROUP, "condition", "gain", "draw", "pair"]
 

@@ -8,20 +8,20 @@ change in the drop for each doubling of the span; and `P.C.advantage`, the drop 
 import numpy as np
 import pandas as pd
 
-from claimlock.evidence.findings import Estimate, Findings
-from claimlock.records import Scalar
-from claimlock.studies.rope.analyze.contrasts import UNIT, class_contrasts, mean_estimate
-from claimlock.studies.rope.analyze.pairing import beside, paired_drops
-from claimlock.studies.rope.conditions import HYPOTHESES, parse_condition
-from claimlock.studies.rope.design import MAIN, Design
+from claimlock.evidence.findings import Estimates, Findings
 from claimlock.study import Inputs
 
+from ..conditions import HYPOTHESES, parse_condition
+from ..design import MAIN, Design
+from .contrasts import UNIT, class_contrasts, mean_estimate
+from .pairing import beside, paired_drops
 
-def analyse_panels(inputs: Inputs[Design]) -> Findings:
+
+def analyze_panels(inputs: Inputs[Design]) -> Findings:
     design, groups = inputs.design, inputs.table("floor", "groups")
     if groups.empty:
         return Findings()
-    estimates: dict[str, Estimate | Scalar] = {}
+    estimates: Estimates = {}
     for panel, own in groups[groups.panel != MAIN].groupby("panel"):
         estimates[f"{panel}.floor_limited"] = own.floor_limited.mean()
         estimates[f"{panel}.baseline"] = mean_estimate(own.groupby(UNIT).score.mean(), design)

@@ -2,23 +2,23 @@
 
 import numpy as np
 
-from claimlock.evidence.findings import Estimate, Findings
-from claimlock.records import Scalar
-from claimlock.studies.rope.analyze.contrasts import Contrast, detectable, mean_estimate
-from claimlock.studies.rope.analyze.pairing import paired_drops, raw_shifts
-from claimlock.studies.rope.analyze.reanalysis import largest_drift
-from claimlock.studies.rope.conditions import HYPOTHESES
-from claimlock.studies.rope.design import Design
+from claimlock.evidence.findings import Estimates, Findings
 from claimlock.study import Inputs
 
+from ..conditions import HYPOTHESES
+from ..design import Design
+from .contrasts import Contrast, detectable, mean_estimate
+from .pairing import paired_drops, raw_shifts
+from .reanalysis import largest_drift
 
-def analyse_pilot(inputs: Inputs[Design]) -> Findings:
+
+def analyze_pilot(inputs: Inputs[Design]) -> Findings:
     design, drops = inputs.design, paired_drops(inputs, "pilot_")
     if drops.empty:
         return Findings()
     targeted = [hypothesis.condition for hypothesis in HYPOTHESES]
     strong = drops[drops.condition.isin(targeted)]
-    estimates: dict[str, Estimate | Scalar] = {
+    estimates: Estimates = {
         "largest_drop": strong.loss.max(),
         "largest_nll_rise": (strong.nll / strong.baseline_nll - 1).max(),
     }

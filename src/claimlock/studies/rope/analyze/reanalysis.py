@@ -3,28 +3,26 @@
 import numpy as np
 import pandas as pd
 
-from claimlock.evidence.findings import Estimate, Findings
-from claimlock.records import Scalar
+from claimlock.evidence.findings import Estimate, Estimates, Findings
 from claimlock.stats.inference import holm, smallest_sign_flip_p
-from claimlock.studies.rope.analyze.contrasts import (
+from claimlock.study import Inputs
+from claimlock.tasks.tokens import CHANCE
+
+from ..conditions import HYPOTHESES
+from ..design import MAIN, Design
+from .contrasts import (
     Contrast,
     detectable,
     endpoint,
     mean_estimate,
     p_value,
 )
-from claimlock.studies.rope.analyze.models import criteria_counts, model_rows
-from claimlock.studies.rope.analyze.pairing import paired_drops, raw_shifts
-from claimlock.studies.rope.analyze.specificity import specificity
-from claimlock.studies.rope.conditions import HYPOTHESES
-from claimlock.studies.rope.design import MAIN, Design
-from claimlock.study import Inputs
-from claimlock.tasks.tokens import CHANCE
-
-Estimates = dict[str, Estimate | Scalar]
+from .models import criteria_counts, model_rows
+from .pairing import paired_drops, raw_shifts
+from .specificity import specificity
 
 
-def reanalyse(inputs: Inputs[Design]) -> Findings:
+def reanalyze(inputs: Inputs[Design]) -> Findings:
     design, groups = inputs.design, inputs.table("floor", "groups")
     if groups.empty:
         return Findings()

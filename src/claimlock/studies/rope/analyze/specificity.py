@@ -2,11 +2,13 @@
 
 import pandas as pd
 
+from claimlock.estimates import share_of
 from claimlock.evidence.findings import Estimate, Findings
-from claimlock.stats.inference import mean_interval, share_interval
-from claimlock.studies.rope.analyze.pairing import centred_shifts
-from claimlock.studies.rope.design import MAIN, Design
+from claimlock.stats.inference import mean_interval
 from claimlock.study import Inputs
+
+from ..design import MAIN, Design
+from .pairing import centred_shifts
 
 _GROUP = ["model", "role", "band"]
 
@@ -65,4 +67,4 @@ def centred(inputs: Inputs[Design]) -> Findings:
 
 
 def _rate(passed: "pd.Series[bool]") -> Estimate:
-    return Estimate(value=float(passed.mean()), ci=share_interval(int(passed.sum()), len(passed)))
+    return share_of(int(passed.sum()), len(passed))

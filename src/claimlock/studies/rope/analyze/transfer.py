@@ -12,12 +12,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from claimlock.evidence.findings import Estimate, Findings
+from claimlock.evidence.findings import Estimates, Findings
 from claimlock.records import Scalar
-from claimlock.studies.rope.analyze.pairing import beside
-from claimlock.studies.rope.conditions import BASELINE, HYPOTHESES
-from claimlock.studies.rope.design import Design, Transfer
 from claimlock.study import Inputs
+
+from ..conditions import BASELINE, HYPOTHESES
+from ..design import Design, Transfer
+from .pairing import beside
 
 Floats = NDArray[np.float64]
 _SAMPLE = ["model", "corpus", "seed"]
@@ -56,7 +57,7 @@ class Bins:
         return result
 
 
-def analyse_transfer(inputs: Inputs[Design]) -> Findings:
+def analyze_transfer(inputs: Inputs[Design]) -> Findings:
     rows, rule = inputs.table("perplexity"), inputs.design.transfer
     if rows.empty or not rule:
         return Findings()
@@ -68,7 +69,7 @@ def analyse_transfer(inputs: Inputs[Design]) -> Findings:
     by_model["valid"] = by_model.model.map(valid)
     by_model["supports"] = by_model.pop("large_enough") & by_model.valid
     judged = by_model[by_model.valid]
-    estimates: dict[str, Estimate | Scalar] = {
+    estimates: Estimates = {
         "h5.valid_models": len(judged),
         "h5.supporting_models": int(judged.supports.sum()) if len(judged) else None,
         "h5.largest_effect": judged.effect.max(),

@@ -8,9 +8,10 @@ import torch
 
 from claimlock.evidence.cell import Bench, Measured
 from claimlock.models.centring import centred_r2
-from claimlock.studies.rope.cells import CentredCell
-from claimlock.studies.rope.measure.interventions import variants
-from claimlock.studies.rope.measure.subject import Subject
+
+from ..cells import CentredCell
+from .interventions import variants
+from .subject import Subject
 
 
 def measure(cells: list[CentredCell], bench: Bench) -> Iterator[tuple[CentredCell, Measured]]:

@@ -15,10 +15,11 @@ from claimlock.models.rotary import require_rotary
 from claimlock.models.rotation import StopRotation
 from claimlock.models.tap import Heads, Tap, tapped
 from claimlock.records import Scalar
-from claimlock.studies.rope.bands import band_ranks, energy_matched
-from claimlock.studies.rope.cells import Intervention, RopeCell
-from claimlock.studies.rope.heads import chosen_heads
-from claimlock.studies.rope.measure.subject import Subject
+
+from ..bands import band_ranks, energy_matched
+from ..cells import Intervention, RopeCell
+from ..heads import chosen_heads
+from .subject import Subject
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,10 @@ from claimlock.evidence.cell import Bench
 from claimlock.models.loading import Decoder, load_decoder
 from claimlock.models.rotary import RotaryLayer, measure_rotary
 from claimlock.models.tap import attach, in_float32
-from claimlock.studies.rope.cells import PoolSizes, RopeCell, TaskCell
-from claimlock.studies.rope.examples import examples_of
 from claimlock.tasks.tokens import Example, Pools
+
+from ..cells import PoolSizes, RopeCell, TaskCell
+from ..examples import examples_of
 
 
 @dataclass(frozen=True)

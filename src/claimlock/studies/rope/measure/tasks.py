@@ -15,11 +15,12 @@ from claimlock.models.batching import in_batches
 from claimlock.models.kernels import KernelR2
 from claimlock.models.scoring import candidate_logits, credit
 from claimlock.models.tap import Heads, tapped
-from claimlock.studies.rope.cells import TaskCell
-from claimlock.studies.rope.measure.interventions import Variant, variants
-from claimlock.studies.rope.measure.subject import Subject
 from claimlock.tasks.shortcuts import shortcut_scores
 from claimlock.tasks.tokens import Example, stack
+
+from ..cells import TaskCell
+from .interventions import Variant, variants
+from .subject import Subject
 
 
 def measure(cells: list[TaskCell], bench: Bench) -> Iterator[tuple[TaskCell, Measured]]:

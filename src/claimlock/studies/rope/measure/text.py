@@ -11,10 +11,11 @@ from claimlock.evidence.cell import Bench, Measured
 from claimlock.models.batching import in_batches
 from claimlock.models.scoring import vocabulary_logits
 from claimlock.models.tap import Heads, tapped
-from claimlock.studies.rope.cells import TextCell
-from claimlock.studies.rope.measure.interventions import Variant, variants
-from claimlock.studies.rope.measure.subject import Subject
 from claimlock.tasks.corpora import corpus_sequences
+
+from ..cells import TextCell
+from .interventions import Variant, variants
+from .subject import Subject
 
 
 def measure(cells: list[TextCell], bench: Bench) -> Iterator[tuple[TextCell, Measured]]:
