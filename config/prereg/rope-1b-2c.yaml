@@ -5,6 +5,8 @@ question: >
   how well does a model with no positions do the tasks?
 
 design:
+  # In place of Phase 2B's Tier-1, which rope-1b reports.
+  transfer: {phase: 2C, seeds: [0], length: 256}
   panels:
     short_length:
       phase: 2C
