@@ -227,3 +227,18 @@ def test_a_faulty_item_file_is_refused_with_the_cause(project, content, items, m
     (project.root / "items.csv").write_text(content)
     with pytest.raises(InputError, match=message):
         draw_items(Items(file="items.csv", **items), YES_OR_NO, seed=0)
+
+
+def test_a_null_field_is_empty_and_a_typed_label_is_recognised(project):
+    rows = [
+        {"a": "one", "b": None, "gold": "Yes."},
+        {"a": None, "b": "two", "gold": "\uff2e\uff2f"},
+    ]
+    items = Items(file="items.jsonl", prompt="Q: {a}/{b}")
+    (project.root / "items.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    drawn = draw_items(items, YES_OR_NO, seed=0)[1]
+    assert [(item.question, item.gold) for item in drawn] == [("Q: one/", "yes"), ("Q: /two", "no")]
+
+    (project.root / "items.jsonl").write_text(json.dumps({"a": None, "b": " ", "gold": "no"}))
+    with pytest.raises(InputError, match="row 1: its prompt or its 'gold' is empty"):
+        draw_items(items, YES_OR_NO, seed=0)

@@ -4,6 +4,7 @@ import ast
 import hashlib
 import re
 import sys
+import unicodedata
 from decimal import Decimal
 
 from .cells import Classes
@@ -27,7 +28,9 @@ def as_integer(text: str) -> str | None:
 def as_gold(text: str, classes: Classes) -> str | None:
     """A right answer, spelled as a model's is after parsing. None if it is not of this kind."""
     if classes.kind == "classification":
-        return {label.casefold(): label for label in classes.labels}.get(text.casefold())
+        labels = {label.casefold(): label for label in classes.labels}
+        plain = unicodedata.normalize("NFKC", text).removesuffix(".")
+        return labels.get(text.casefold()) or labels.get(plain.casefold())
     if classes.kind != "code":
         return as_integer(text)
     try:

@@ -91,16 +91,17 @@ def _candidates(items: Items, classes: Classes, rng: Random) -> Iterator[Item]:
 
 
 def _render(fields: Fields, items: Items, classes: Classes, where: str) -> Item | None:
+    fields = {name: "" if value is None else value for name, value in fields.items()}
     try:
         question = items.prompt.format_map(fields)
-        given = "" if fields[items.gold] is None else str(fields[items.gold]).strip()
+        given = str(fields[items.gold]).strip()
         call = str(fields["call"]) if classes.kind == "code" else ""
     except KeyError as error:
         known = ", ".join(fields)
         raise InputError(f"{where}: there is no field {error}. There are: {known}.") from error
     except (AttributeError, IndexError, TypeError, ValueError) as error:
         raise InputError(f"{where}: the 'prompt' template does not fit: {error}.") from error
-    if not (question.strip() and given):
+    if not (given and any(str(fields.get(name, question)).strip() for name in items.fields)):
         raise InputError(f"{where}: its prompt or its '{items.gold}' is empty.")
     if gold := as_gold(given, classes):
         return Item(question, gold, call, str(fields.get("solution") or gold))
