@@ -8,7 +8,7 @@ from tiny_models import ARCHITECTURES, save_tiny_model, tiny_model
 
 from claimlock.evidence.cell import Bench
 from claimlock.evidence.sources import Model
-from claimlock.models import precision
+from claimlock.models import precision, products
 from claimlock.models.attention import in_blocks
 from claimlock.models.batching import in_batches
 from claimlock.models.products import WIDE_VECTORS, linear
@@ -46,6 +46,15 @@ def test_bfloat16_keeps_scores_apart_that_share_a_large_offset():
 def test_wide_products_equal_torchs(shape):
     inputs, weight, bias = torch.randn(shape), torch.randn(16, 7).T, torch.randn(7)
     torch.testing.assert_close(linear(inputs, weight, bias), inputs @ weight.T + bias)
+
+
+@pytest.mark.parametrize("native", [True, False])
+def test_a_bfloat16_product_is_the_exact_one_rounded_once(native, monkeypatch):
+    monkeypatch.setattr(products, "NATIVE_BFLOAT16", native)
+    torch.manual_seed(0)
+    inputs, weight, bias = (torch.randint(-99, 99, s).bfloat16() for s in ((5, 64), (7, 64), (7,)))
+    exact = inputs.long() @ weight.long().T + bias.long()
+    torch.testing.assert_close(linear(inputs, weight, bias), exact.bfloat16(), atol=0, rtol=0)
 
 
 @torch.inference_mode()

@@ -2,13 +2,13 @@
 
 On a CPU, torch's fused kernel computes whole tiles of 512 keys, much of them in the future, and
 multiplies with MKL. Blocks of queries against only their own past do about half of that work.
-With AMX, and on a GPU, the fused kernel is the faster.
+With AMX, on a GPU, and for long sequences without AVX-512, the fused kernel is the faster.
 """
 
 import torch
 from torch import Tensor, nn
 
-from claimlock.models.products import WIDE_VECTORS, linear
+from claimlock.models.products import WIDE_VECTORS, is_emulated, linear
 
 _HAS_AMX = bool(torch.cpu.get_capabilities().get("amx_bf16"))
 #: Up to this length, all heads are taken at once. Beyond it their scores fall out of the cache.
@@ -21,7 +21,7 @@ def attention(
     """From [batch, heads, tokens, dims] to [batch, tokens, heads, dims]. No mask means causal."""
     length = query.shape[2]
     causal = mask is None and length > 1
-    if causal and length == key.shape[2] and query.is_cpu and WIDE_VECTORS and not _HAS_AMX:
+    if causal and length == key.shape[2] and _suits_blocks(query):
         return in_blocks(query * scale, key, value)
     grouped = (shared := query.shape[1] // key.shape[1]) > 1
     if grouped and query.is_cuda and (mask is not None or query.dtype == torch.float32):
@@ -61,6 +61,12 @@ def in_blocks(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
             torch.softmax(scores, -1, out=scores)
             out[:, :, start:end] = _product(scores, v[:, :end].mT).unflatten(1, (shared, size))
     return output.view(batch, heads, length, -1).transpose(1, 2).contiguous()
+
+
+def _suits_blocks(query: Tensor) -> bool:
+    if not query.is_cpu or _HAS_AMX or is_emulated(query):
+        return False
+    return WIDE_VECTORS or query.shape[2] <= _SHORT // 2
 
 
 def _product(left: Tensor, right: Tensor) -> Tensor:

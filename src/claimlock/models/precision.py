@@ -8,6 +8,7 @@ from transformers import PreTrainedModel
 
 from claimlock.evidence.precision import PrecisionChoice, choice_file
 from claimlock.evidence.sources import Model
+from claimlock.models.products import NATIVE_BFLOAT16
 from claimlock.models.scoring import candidate_logits
 from claimlock.records import to_json, write_whole
 
@@ -34,8 +35,7 @@ def resolve_auto(
 def has_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    features = torch.cpu.get_capabilities() if device.type == "cpu" else {}
-    return any(features.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
+    return device.type == "cpu" and NATIVE_BFLOAT16
 
 
 def _choices(net: PreTrainedModel) -> torch.Tensor:

@@ -2,6 +2,9 @@
 
 torch sends float32 to MKL, which leaves AVX-512 unused on AMD processors. oneDNN, which torch also
 ships, uses it on all of them, at the same precision. Without AVX-512, MKL is the faster.
+
+Where the CPU has no bfloat16, torch's products in it are ten times as slow as in float32. They sum
+in float32 anyway, so widening the factors and rounding the product gives the same numbers.
 """
 
 from functools import partial
@@ -14,14 +17,22 @@ from transformers.pytorch_utils import Conv1D
 from claimlock.models.anatomy import matrix
 
 WIDE_VECTORS = torch.backends.cpu.get_cpu_capability() == "AVX512"
+NATIVE_BFLOAT16 = any(map(torch.cpu.get_capabilities().get, ("avx512_bf16", "amx_bf16", "bf16")))
 
 
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """`torch.nn.functional.linear`, for inference."""
+    if is_emulated(inputs):
+        wide_bias = None if bias is None else bias.float()
+        return linear(inputs.float(), weight.float(), wide_bias).to(inputs.dtype)
     if WIDE_VECTORS and inputs.is_cpu and inputs.dtype == torch.float32 and inputs.numel():
         product: Tensor = torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
         return product
     return nn.functional.linear(inputs, weight, bias)
+
+
+def is_emulated(values: Tensor) -> bool:
+    return values.is_cpu and values.dtype == torch.bfloat16 and not NATIVE_BFLOAT16
 
 
 def use_wide_products(net: nn.Module) -> None:

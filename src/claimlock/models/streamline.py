@@ -15,11 +15,11 @@ from transformers.models.llama.modeling_llama import LlamaMLP, LlamaRMSNorm
 from transformers.pytorch_utils import Conv1D
 
 from claimlock.models.anatomy import call_order, matrix
-from claimlock.models.products import WIDE_VECTORS, Packed
+from claimlock.models.products import WIDE_VECTORS, Packed, is_emulated
 
 
 def streamline(net: PreTrainedModel) -> None:
-    packs = WIDE_VECTORS and net.device.type == "cpu"
+    packs = WIDE_VECTORS and net.device.type == "cpu" and not is_emulated(next(net.parameters()))
     for name in _called(net):
         module: Any = net.get_submodule(name)
         if packs and type(module) in (nn.Linear, Conv1D):
