@@ -12,7 +12,7 @@ from functools import partial
 
 import numpy as np
 import torch
-from harness import PYTHIA, SMOL, Row, compare, matrix_rate, peak_mb
+from harness import PYTHIA, SMOL, Row, compare, is_emulated, matrix_rate, peak_mb
 from random_models import save_random_model
 
 from claimlock.evidence.cell import Bench
@@ -56,15 +56,17 @@ def model_rows(model: str, precision: str, device: str, *, tokens: int) -> Itera
     def theirs(run, given) -> np.ndarray:
         return -run(*given).log_softmax(-1)[..., 0].flatten().numpy()
 
-    for length in LENGTHS:
+    emulated = is_emulated(precision, device)
+    for length in (1024,) if emulated else LENGTHS:
         cell = _cell(model, precision, length, tokens)
         given = [torch.from_numpy(part) for part in stack(subject.examples(cell))[:3]]
         name = f"{cell.model.name}, {precision}, {length} tokens, {device}"
+        name += ", emulated" * emulated
         effect = np.linalg.norm(ours(cell) - ours(cell.model_copy(update={"intervention": None})))
         timed = partial(
             compare,
             agree=partial(_within, TOLERANCE[precision] * effect),
-            rounds=2 if length > 1024 and device == "cpu" else 5,
+            rounds=2 if emulated or (length > 1024 and device == "cpu") else 5,
         )
         if length > 1024:  # its whole matrices of scores make it the slowest by far
             others.pop("TransformerLens", None)

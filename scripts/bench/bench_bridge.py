@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from functools import partial
 
-from harness import GPT2, PYTHIA, SMOL, Row, compare
+from harness import GPT2, PYTHIA, SMOL, Row, compare, is_emulated
 from lm_eval.api.instance import Instance
 from lm_eval.models.huggingface import HFLM
 
@@ -33,12 +33,15 @@ def rows() -> Iterator[Row]:
         writer = Writer(load_decoder(Model.model_validate(name), precision, bench), bench)
         peer = HFLM(name, dtype=precision, device="cpu")
         for shape, shots in WORK:
-            yield _row(writer, peer, precision, shape, shots)
+            if not (shots and is_emulated(precision)):
+                yield _row(writer, peer, precision, shape, shots)
 
 
 def _row(writer: Writer, peer: HFLM, precision: str, name: str, shots: int) -> Row:
+    emulated = is_emulated(precision)
+    count = min(BATCH_SIZES) if emulated else ITEMS
     shape = open_experiment("bridge").design.shapes[name]
-    items = shape.items.model_copy(update={"count": ITEMS, "shots": shots})
+    items = shape.items.model_copy(update={"count": count, "shots": shots})
     cell = ItemSet(items=items, classes=shape.classes, seed=9001)
     ((_, tables),) = build([cell], writer.bench)
     prompts = list(tables["rows"].examples + tables["rows"].question)
@@ -60,13 +63,15 @@ def _row(writer: Writer, peer: HFLM, precision: str, name: str, shots: int) -> R
 
     def agree(first: list[str], second: list[str]) -> bool:
         same = sum(a == b for a, b in zip(first, second, strict=True))
-        return same >= (ITEMS if precision == "float32" else ITEMS // 3)
+        return same >= (count if precision == "float32" else count // 3)
 
-    best = min(BATCH_SIZES, key=seconds)
+    best = count if emulated else min(BATCH_SIZES, key=seconds)
+    work = f"{name}, {shots} examples" + ", emulated" * emulated
     return compare(
-        f"generation, {writer.decoder.model.name}, {precision}, {name}, {shots} examples",
+        f"generation, {writer.decoder.model.name}, {precision}, {work}",
         ours,
         {f"lm-eval, batch {best}": partial(theirs, best)},
         agree=agree,
         target=2,
+        rounds=2,
     )

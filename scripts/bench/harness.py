@@ -13,7 +13,7 @@ from typing import TypeVar
 
 import torch
 
-from claimlock.models.products import linear
+from claimlock.models.products import NATIVE_BFLOAT16, linear
 
 T = TypeVar("T")
 
@@ -60,6 +60,11 @@ def rows_of(module: str) -> list[Row]:
         print(f"{row.name}: {row.ratio:.2f} (target {row.target:.2g}); {times}", flush=True)
         rows.append(row)
     return rows
+
+
+def is_emulated(precision: str, device: str = "cpu") -> bool:
+    """The peers then take ten times as long, so a comparison does less of its work."""
+    return precision == "bfloat16" and device == "cpu" and not NATIVE_BFLOAT16
 
 
 def compare(
@@ -116,6 +121,8 @@ def peak_mb() -> float:
 def matrix_rate(dtype: torch.dtype, device: str) -> float:
     """Operations a second of a large product, by the faster of torch's two libraries."""
     size = 2048 if device == "cpu" else 8192
+    if is_emulated(str(dtype).removeprefix("torch."), device):
+        dtype = torch.float32
     matrix, seconds = torch.randn(size, size, dtype=dtype, device=device), []
     for product in (linear, torch.nn.functional.linear) * 5:
         start = time.perf_counter()
