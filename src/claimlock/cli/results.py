@@ -23,12 +23,14 @@ def status(
 ) -> None:
     """Show the claim board, what is stale and why, and what remains; with a name, its cost."""
     gc.set_threshold(100_000)  # it reads thousands of records, and leaves next to no garbage
+    from claimlock.pipeline.audit import checked_cells
     from claimlock.pipeline.forecast import Probe
     from claimlock.pipeline.status import status_of
     from claimlock.report.terminal import print_status
 
     how: Probe | None = "cells" if probe else "matrix" if names else None
-    found = [status_of(experiment, probe=how) for experiment in open_experiments(names)]
+    cells = checked_cells()
+    found = [status_of(experiment, cells, probe=how) for experiment in open_experiments(names)]
     if as_json:
         print_json({"registrations": found})
     else:
@@ -41,7 +43,7 @@ def status(
 def verify(names: Names = None, as_json: AsJson = False) -> None:
     """Re-hash the chain from plan to claim, and name each broken link."""
     from claimlock import layout
-    from claimlock.pipeline.audit import Problem, audit
+    from claimlock.pipeline.audit import Problem, audit, checked_cells
     from claimlock.report.terminal import print_audit
 
     # With no names, whatever is frozen or has results is checked, configured or not.
@@ -49,9 +51,10 @@ def verify(names: Names = None, as_json: AsJson = False) -> None:
     for pattern in ("*/sources.json", "*/history.json"):
         recorded |= {path.parent.name for path in layout.RESULTS.glob(pattern)}
     found: dict[str, list[Problem]] = {}
+    cells = checked_cells(reread=True)
     for name in names or sorted(recorded) or [e.name for e in open_experiments(None)]:
         try:
-            found[name] = audit(open_experiment(name), reread=True)
+            found[name] = audit(open_experiment(name), cells)
         except InputError as error:
             if name not in recorded:
                 raise

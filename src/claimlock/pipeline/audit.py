@@ -39,9 +39,24 @@ class Problem:
         return self.kind in ("broken", "stale")
 
 
-def audit(experiment: Experiment, *, reread: bool = False) -> list[Problem]:
+CheckedCells = Callable[[str], store.CellRecord | None]
+
+
+def checked_cells(*, reread: bool = False) -> CheckedCells:
+    """Finds and re-hashes each cell once, for the audits of registrations that may share it."""
+
+    @cache
+    def checked(key: str) -> store.CellRecord | None:
+        if record := store.find(key):
+            store.check(record, reread=reread)
+        return record
+
+    return checked
+
+
+def audit(experiment: Experiment, cells: CheckedCells | None = None) -> list[Problem]:
     """Every problem in an experiment's results. A step that has never run is not one."""
-    name = experiment.name
+    name, cells = experiment.name, cells or checked_cells()
     main_outputs = {"sources": layout.sources_file(name)}
     for step in experiment.steps:
         file_of = layout.request_file if isinstance(step, Measure) else layout.findings_file
@@ -58,7 +73,7 @@ def audit(experiment: Experiment, *, reread: bool = False) -> list[Problem]:
         problems += _caught("sources", partial(_source_problems, experiment))
     for step in experiment.steps:
         if isinstance(step, Measure) and step.name not in unreadable:
-            problems += _caught(step.name, partial(_evidence_problems, name, step.name, reread))
+            problems += _caught(step.name, partial(_evidence_problems, name, step.name, cells))
     return list(dict.fromkeys(problems))
 
 
@@ -153,7 +168,7 @@ def _source_problems(experiment: Experiment) -> Iterator[Problem]:
             PrecisionChoice.read(choice, way_out=WAY_OUT)
 
 
-def _evidence_problems(name: str, step: str, reread: bool) -> Iterator[Problem]:
+def _evidence_problems(name: str, step: str, cells: CheckedCells) -> Iterator[Problem]:
     if not layout.receipt_file(name, step).exists() or not layout.request_file(name, step).exists():
         return
     request = Request.read(layout.request_file(name, step))
@@ -164,7 +179,7 @@ def _evidence_problems(name: str, step: str, reread: bool) -> Iterator[Problem]:
         yield from _caught(step, partial(_copy_problems, step, code, code not in request.kept))
     for job in request.jobs:
         path = layout.manifest_file(name, step, job.id)
-        yield from _caught(step, partial(_job_problems, step, job.keys, path, reread))
+        yield from _caught(step, partial(_job_problems, step, job.keys, path, cells))
 
 
 def _copy_problems(step: str, code: str, can_be_rebuilt: bool) -> Iterator[Problem]:
@@ -175,18 +190,17 @@ def _copy_problems(step: str, code: str, can_be_rebuilt: bool) -> Iterator[Probl
 
 
 def _job_problems(
-    step: str, keys: Iterable[str], manifest: Path, reread: bool
+    step: str, keys: Iterable[str], manifest: Path, cells: CheckedCells
 ) -> Iterator[Problem]:
     listed = Manifest.read(manifest).cells if manifest.exists() else None
     for key in keys:
-        yield from _caught(step, partial(_cell_problems, step, key, manifest, listed, reread))
+        yield from _caught(step, partial(_cell_problems, step, key, manifest, listed, cells))
 
 
 def _cell_problems(
-    step: str, key: str, manifest: Path, listed: dict[str, str | None] | None, reread: bool
+    step: str, key: str, manifest: Path, listed: dict[str, str | None] | None, cells: CheckedCells
 ) -> Iterator[Problem]:
-    if record := store.find(key):
-        store.check(record, reread=reread)
+    record = cells(key)
     if listed is None:
         return
     if listed.get(key) is None:

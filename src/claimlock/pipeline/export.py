@@ -14,7 +14,7 @@ from claimlock.evidence.code import code_files
 from claimlock.evidence.kept import KEPT_FILE
 from claimlock.evidence.precision import choice_file
 from claimlock.evidence.provenance import code_file, environment
-from claimlock.pipeline.audit import audit, refuse_if_broken
+from claimlock.pipeline.audit import audit, checked_cells, refuse_if_broken
 from claimlock.pipeline.experiment import Experiment
 from claimlock.pipeline.history import history_files
 from claimlock.pipeline.receipts import Receipt
@@ -82,7 +82,7 @@ def export(experiments: Sequence[Experiment], archive: Path) -> int:
 
 def _require_up_to_date(experiment: Experiment) -> None:
     """Results from older code would ask the reviewer for a model."""
-    name, problems = experiment.name, audit(experiment, reread=True)
+    name, problems = experiment.name, audit(experiment, checked_cells(reread=True))
     refuse_if_broken(problems)
     reason = next((f" {p.message}" for p in problems if p.kind != "incomplete"), "")
     if reason or not layout.claims_file(name).exists():

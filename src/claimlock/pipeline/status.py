@@ -6,7 +6,7 @@ from typing import Literal
 
 from claimlock import layout
 from claimlock.gates.board import Board
-from claimlock.pipeline.audit import audit
+from claimlock.pipeline.audit import CheckedCells, audit
 from claimlock.pipeline.experiment import Experiment
 from claimlock.pipeline.forecast import Forecast, Probe, forecast
 from claimlock.pipeline.survey import StepSurvey, recorded_survey, survey
@@ -51,9 +51,11 @@ class Status(Record):
     board: Board | None = None
 
 
-def status_of(experiment: Experiment, *, probe: Probe | None = None) -> Status:
+def status_of(
+    experiment: Experiment, cells: CheckedCells | None = None, *, probe: Probe | None = None
+) -> Status:
     """With a `probe`, also what the rest will cost. Only the probe `cells` loads a model."""
-    name, problems = experiment.name, audit(experiment)
+    name, problems = experiment.name, audit(experiment, cells)
     frozen = layout.freeze_file(name).exists()
     if broken := tuple(dict.fromkeys(p.message for p in problems if p.kind == "broken")):
         return Status(registration=name, frozen=frozen, state="broken", reasons=broken)

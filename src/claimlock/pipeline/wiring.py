@@ -20,7 +20,7 @@ from claimlock import layout
 from claimlock.errors import ClaimlockError, InputError
 from claimlock.evidence.request import Request
 from claimlock.evidence.sources import Model
-from claimlock.pipeline.audit import Problem, audit, refuse_if_broken
+from claimlock.pipeline.audit import Problem, audit, checked_cells, refuse_if_broken
 from claimlock.pipeline.experiment import Experiment
 from claimlock.study import Measure, Study
 
@@ -53,6 +53,7 @@ class Wiring:
         self._experiments: dict[str, Experiment] = {}
         self._requests: dict[tuple[Path, int], Request] = {}
         self._outdated: set[str] = set()
+        self._cells = checked_cells()
         self._started = time.time()
         self._lock: IO[str] | None = None
 
@@ -62,7 +63,8 @@ class Wiring:
             with plain_errors():
                 experiment = Experiment.open(name, self._find_study)
                 if self._is_main:
-                    self.renew_stamps(name, _with_readers(experiment, audit(experiment)))
+                    problems = audit(experiment, self._cells)
+                    self.renew_stamps(name, _with_readers(experiment, problems))
                     (layout.STATE / name / "turn").unlink(missing_ok=True)
             # All at once: Snakemake lists a folder one time, and misses what is added later.
             for step in ("sources", *(step.name for step in experiment.steps), "claims"):
