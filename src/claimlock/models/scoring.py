@@ -64,7 +64,7 @@ def _logits_at(
         hooks.enter_context(head.register_forward_pre_hook(keep_positions))
         hooks.enter_context(head.register_forward_hook(replace_output))
         logits: Tensor = net(tokens.to(net.device), use_cache=False).logits
-    if logits.isnan().any():
+    if logits.numel() and logits.amax().isnan():
         raise InputError(
             f"The model in {net.name_or_path} gives scores that are not numbers, in {net.dtype}. "
             "Check its weights, or register precision: float32."

@@ -36,6 +36,7 @@ def recent_attention(weights: Tensor, window: int) -> Tensor:
     return weights.mean(1).triu(1 - window).sum(-1)
 
 
+@torch.inference_mode()
 def _score(
     subject: Subject, cell: TextCell, tokens: Tensor, variant: Variant, bench: Bench
 ) -> pd.DataFrame:
@@ -53,11 +54,10 @@ def _score(
         context, following = tokens[rows, :-1], tokens[rows, 1:]
         with tapped(*variant.taps(), watch):
             logits = vocabulary_logits(net, context, torch.arange(cell.length - 1)[None])
-        nll = torch.nn.functional.cross_entropy(
-            logits.flatten(0, 1), following.flatten().to(logits.device), reduction="none"
-        )
+        torch.log_softmax(logits, -1, out=logits)
+        nll = -logits.take_along_dim(following.to(logits.device)[..., None], -1)[..., 0]
         locality = {f"locality_{w}": torch.stack(layers).mean(0) for w, layers in seen.items()}
-        return {"nll": nll.cpu().view(following.shape)} | locality
+        return {"nll": nll.cpu()} | locality
 
     batches = in_batches(run, len(tokens), length=cell.length, device=net.device, bench=bench)
     columns = {name: list(torch.cat([b[name] for b in batches]).numpy()) for name in batches[0]}
