@@ -2,17 +2,16 @@
 channels:
   - conda-forge
 dependencies:
-  - python=3.11
+  - python=3.15
   - pip
   - pip:
       - accelerate==1.16.0
-      - backports.zstd==1.9.0
-      - huggingface-hub==2.9.0
+      - huggingface-hub==2.10.0
       - jinja2==3.1.6
       - matplotlib==3.11.2
       - nltk==3.10.4
-      - numpy==2.4.6
-      - openai==3.77.0
+      - numpy==2.6.0
+      - openai==3.80.0
       - openpyxl==3.1.5
       - pandas==3.1.2
       - platformdirs==4.16.0
@@ -22,9 +21,9 @@ dependencies:
       - pyyaml==6.0.5
       - rich==15.0.0
       - safetensors==0.8.0
-      - scipy==1.17.1
+      - scipy==1.18.1
       - statsmodels==0.15.0
       - sympy==1.14.0
-      - torch==2.13.0
+      - torch==2.16.0
       - transformers==5.27.1
-      - typer==0.36.0
+      - typer==0.37.1

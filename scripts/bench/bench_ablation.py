@@ -12,8 +12,9 @@ from functools import partial
 
 import numpy as np
 import torch
-from harness import PYTHIA, SMOL, Row, compare, is_emulated, matrix_rate, peak_mb
+from harness import PYTHIA, SMOL, Row, compare, folder_of, is_emulated, matrix_rate, peak_mb
 from random_models import save_random_model
+lazy from ablation_peers import peers  # or they would count in `_memory_alone`
 
 from claimlock.evidence.cell import Bench
 from claimlock.studies.rope.bands import band_ranks
@@ -42,13 +43,11 @@ def rows() -> Iterator[Row]:
 
 def model_rows(model: str, precision: str, device: str, *, tokens: int) -> Iterator[Row]:
     """Each cell has that many `tokens`, or one sequence."""
-    from ablation_peers import peers  # not at the top, where they would count in `_memory_alone`
-
     bench, dtype = replace(Bench.whole_machine(), device=device), getattr(torch, precision)
     subject = Subject.of(_cell(model, precision, LENGTHS[0], tokens), bench)
     pairs = subject.layers[0].rotary_pairs
     dims = [dim for rank in band_ranks(len(pairs), "high", SHARES) for dim in pairs[rank]]
-    others = peers(model, dtype, dims, device)
+    others = peers(folder_of(model), dtype, dims, device)
 
     def ours(cell: TaskCell) -> np.ndarray:
         return measure_cell(subject, cell, bench)["items"].nll.to_numpy()

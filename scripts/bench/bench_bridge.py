@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from functools import partial
 
-from harness import GPT2, PYTHIA, SMOL, Row, compare, is_emulated
+from harness import GPT2, PYTHIA, SMOL, Row, compare, folder_of, is_emulated
 from lm_eval.api.instance import Instance
 from lm_eval.models.huggingface import HFLM
 
@@ -31,7 +31,7 @@ def rows() -> Iterator[Row]:
     for name, precision in MODELS:
         bench = Bench.whole_machine()
         writer = Writer(load_decoder(Model.model_validate(name), precision, bench), bench)
-        peer = HFLM(name, dtype=precision, device="cpu")
+        peer = HFLM(folder_of(name), dtype=precision, device="cpu")
         for shape, shots in WORK:
             if not (shots and is_emulated(precision)):
                 yield _row(writer, peer, precision, shape, shots)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import torch
 from ablation_peers import headless_lens
-from harness import GPT2, SMOL, Row, compare
+from harness import GPT2, SMOL, Row, compare, folder_of
 
 from claimlock.evidence.cell import Bench
 from claimlock.evidence.sources import DataFile, Model
@@ -26,7 +26,7 @@ def row(name: str, rounds: int = 3) -> Row:
     decoder = load_decoder(Model.model_validate(name), "float32", bench)
     attach(decoder)
     ids = corpus_sequences(PROSE, decoder.tokenizer, length=LENGTH, count=1, seed=0)
-    peer = headless_lens(name, torch.float32)
+    peer = headless_lens(folder_of(name), torch.float32)
 
     @torch.inference_mode()
     def cached() -> torch.Tensor:

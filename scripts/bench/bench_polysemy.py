@@ -37,7 +37,9 @@ def rows() -> Iterator[Row]:
     plain = AutoModel.from_pretrained(
         MODEL.fetch(), dtype=torch.float32, num_hidden_layers=len(LAYERS)
     )
-    lens = TransformerBridge.boot_transformers(MODEL.source, device="cpu", dtype=torch.float32)
+    lens = TransformerBridge.boot_transformers(
+        str(MODEL.fetch()), device="cpu", dtype=torch.float32
+    )
 
     def encode(subjects: list[str]) -> list[list[int]]:
         encoded = tokenizer([f" {subject}" for subject in subjects]).input_ids

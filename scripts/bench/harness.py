@@ -9,13 +9,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
-from typing import TypeVar
 
 import torch
 
+from claimlock.evidence.sources import Model
 from claimlock.models.products import NATIVE_BFLOAT16, linear
-
-T = TypeVar("T")
 
 SMOL, PYTHIA, GPT2 = "HuggingFaceTB/SmolLM2-135M", "EleutherAI/pythia-160m", "openai-community/gpt2"
 
@@ -62,12 +60,17 @@ def rows_of(module: str) -> list[Row]:
     return rows
 
 
+def folder_of(model: str) -> str:
+    """The peers load the very files that we do."""
+    return str(Model.model_validate(model).fetch())
+
+
 def is_emulated(precision: str, device: str = "cpu") -> bool:
     """The peers then take ten times as long, so a comparison does less of its work."""
     return precision == "bfloat16" and device == "cpu" and not NATIVE_BFLOAT16
 
 
-def compare(
+def compare[T](
     name: str,
     ours: Callable[[], T],
     peers: Mapping[str, Callable[[], T]],

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self
 
 from pydantic import Field
 
@@ -25,10 +25,7 @@ class Link(Sealed):
         return link
 
 
-L = TypeVar("L", bound=Link)
-
-
-def read_chain(path: Path, kind: type[L], *, way_out: str = WAY_OUT) -> list[L]:
+def read_chain[L: Link](path: Path, kind: type[L], *, way_out: str = WAY_OUT) -> list[L]:
     """Every entry, oldest first, or none where the file does not exist."""
     if not path.exists():
         return []

@@ -1,10 +1,7 @@
 """Failures that the user can act on. They are shown as one message, with no traceback."""
 
+from collections.abc import Iterable
 from difflib import get_close_matches
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from collections.abc import Iterable
 
 
 class ClaimlockError(Exception):
@@ -23,7 +20,7 @@ class IntegrityError(ClaimlockError):
     """A broken link between a plan and its claims."""
 
 
-def suggest(word: str, known: "Iterable[str]") -> str:
+def suggest(word: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known word, or else lists them all."""
     options = sorted(known)
     if nearest := get_close_matches(word, options, n=1):

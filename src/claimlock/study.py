@@ -7,19 +7,16 @@ they run. So the workflow starts quickly, and an analysis never imports torch.
 import pkgutil
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
-from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeAlias, TypeVar
+from typing import Any, Protocol
+
+lazy import pandas as pd
 
 from claimlock.evidence.cell import CellRef
 from claimlock.evidence.findings import Estimate, Findings
 from claimlock.records import Record, Scalar, plain
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-D = TypeVar("D", bound=Record)
-
 #: Evidence that is not in the store, imported or simulated: tables by step, then by name.
-Tables: TypeAlias = "Mapping[str, Mapping[str, pd.DataFrame]]"
+type Tables = Mapping[str, Mapping[str, pd.DataFrame]]
 
 
 @dataclass(frozen=True)
@@ -85,23 +82,21 @@ class Evidence(Protocol):
     @property
     def complete(self) -> bool: ...
 
-    def table(self, name: str) -> "pd.DataFrame": ...
+    def table(self, name: str) -> pd.DataFrame: ...
 
     def cells(self) -> list[tuple[CellRef, dict[str, Scalar]]]: ...
 
 
 @dataclass(frozen=True)
-class Inputs(Generic[D]):
+class Inputs[D: Record]:
     """What a step can see: the design, and the results of the steps before it."""
 
     design: D
     evidence: Mapping[str, Evidence] = field(default_factory=dict)
     findings: Mapping[str, Findings] = field(default_factory=dict)
 
-    def table(self, step: str, name: str = "rows") -> "pd.DataFrame":
+    def table(self, step: str, name: str = "rows") -> pd.DataFrame:
         """A step's table, with each cell's labels as columns. Empty if the step made none."""
-        import pandas as pd  # designs import this module, and must load quickly
-
         if step in self.evidence:
             return self.evidence[step].table(name)
         return self.findings.get(step, Findings()).tables.get(name, pd.DataFrame())

@@ -56,6 +56,7 @@ def hub(project, monkeypatch):
         monkeypatch.setenv("HF_HOME", str(project.root / "hf"))
         monkeypatch.setenv("XDG_CACHE_HOME", str(project.root / "cache"))
         monkeypatch.setenv("HF_HUB_DISABLE_TELEMETRY", "1")
+        monkeypatch.setenv("HF_HUB_ETAG_TIMEOUT", str(10**9))  # more than a socket can wait
         for name in ("HF_HUB_OFFLINE", "HF_HUB_CACHE", "HF_TOKEN"):
             monkeypatch.delenv(name, raising=False)
         yield server.asked

@@ -1,4 +1,4 @@
-"""The `claimlock` command. Commands import what they need as they run, so `--help` is quick."""
+"""The `claimlock` command. Commands import what they need lazily, so `--help` is quick."""
 
 import errno
 import sys

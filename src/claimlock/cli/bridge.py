@@ -7,6 +7,9 @@ import typer
 
 from claimlock.cli.common import AsJson, open_experiment, print_json
 from claimlock.errors import InputError
+lazy from claimlock.studies.bridge.design import Design, Logs
+lazy from claimlock.studies.bridge.importers import read_answers
+lazy from claimlock.studies.bridge.summary import print_summary, summarize
 
 app = typer.Typer()
 
@@ -42,10 +45,6 @@ def bridge(
     as_json: AsJson = False,
 ) -> None:
     """Measure I and ΔG for each model and shape, and the slope between them."""
-    from claimlock.studies.bridge.design import Design, Logs
-    from claimlock.studies.bridge.importers import read_answers
-    from claimlock.studies.bridge.summary import print_summary, summarize
-
     design = open_experiment(like or PUBLISHED).design
     if not isinstance(design, Design):
         raise InputError(f"--like: '{like}' is not a registration of the bridge study.")

@@ -1,12 +1,16 @@
 """Arguments and output that commands share."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-if TYPE_CHECKING:
-    from claimlock.pipeline.experiment import Experiment
+lazy from claimlock import layout
+lazy from claimlock.errors import InputError
+lazy from claimlock.pipeline.experiment import Experiment
+lazy from claimlock.pipeline.settings import Settings
+lazy from claimlock.records import to_json
+lazy from claimlock.studies import find_study
 
 Name = Annotated[str, typer.Argument(help="A registration in config/prereg, without '.yaml'.")]
 Names = Annotated[
@@ -16,18 +20,11 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON on standard out
 Why = Annotated[str, typer.Option(help="The reason, which the claim board shows.")]
 
 
-def open_experiment(name: str) -> "Experiment":
-    from claimlock.pipeline.experiment import Experiment
-    from claimlock.studies import find_study
-
+def open_experiment(name: str) -> Experiment:
     return Experiment.open(name, find_study)
 
 
-def open_experiments(names: list[str] | None) -> "list[Experiment]":
-    from claimlock import layout
-    from claimlock.errors import InputError
-    from claimlock.pipeline.settings import Settings
-
+def open_experiments(names: list[str] | None) -> list[Experiment]:
     if not (chosen := names or Settings.load().registrations):
         raise InputError(
             f"Name a registration, or list some in {layout.CONFIG}. To start a project here, run: "
@@ -37,6 +34,4 @@ def open_experiments(names: list[str] | None) -> "list[Experiment]":
 
 
 def print_json(value: object) -> None:
-    from claimlock.records import to_json
-
     sys.stdout.write(to_json(value).decode())

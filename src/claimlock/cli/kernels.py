@@ -8,6 +8,10 @@ import typer
 
 from claimlock.cli.common import AsJson, print_json
 from claimlock.cli.models import ModelName
+lazy from claimlock.evidence.sources import Model
+lazy from claimlock.report.terminal import print_table
+lazy from claimlock.studies.kernels.profile import profile
+lazy from claimlock.tasks.corpora import read_documents
 
 app = typer.Typer()
 
@@ -34,14 +38,8 @@ def kernels(
     as_json: AsJson = False,
 ) -> None:
     """How much of each head's attention logits is a function of the lag alone (R²)."""
-    from claimlock.evidence.sources import Model
-    from claimlock.tasks.corpora import read_documents
-
     documents, source = read_documents(file), Model.model_validate(model)
     source.fetch()
-
-    from claimlock.report.terminal import print_table
-    from claimlock.studies.kernels.profile import profile
 
     found = profile(source, file, documents, length=length, most=sequences)
     if as_json:

@@ -1,10 +1,17 @@
 """Looking inside a model."""
 
 from typing import Annotated
+lazy from itertools import groupby
 
 import typer
 
 from claimlock.cli.common import AsJson, print_json
+lazy from claimlock.evidence.cell import Bench
+lazy from claimlock.evidence.sources import Model
+lazy from claimlock.models.loading import load_decoder
+lazy from claimlock.models.rotary import measure_rotary
+lazy from claimlock.models.tap import attach
+lazy from claimlock.report.terminal import print_table
 
 app = typer.Typer()
 
@@ -14,18 +21,8 @@ ModelName = Annotated[str, typer.Argument(help="A hub name or a folder.")]
 @app.command()
 def inspect(model: ModelName, as_json: AsJson = False) -> None:
     """Measure a model's rotary pairs and frequencies, layer by layer."""
-    from itertools import groupby
-
-    from claimlock.evidence.cell import Bench
-    from claimlock.evidence.sources import Model
-
     source = Model.model_validate(model)
     source.fetch()
-
-    from claimlock.models.loading import load_decoder
-    from claimlock.models.rotary import measure_rotary
-    from claimlock.models.tap import attach
-    from claimlock.report.terminal import print_table
 
     decoder = load_decoder(source, "float32", Bench.whole_machine())
     attach(decoder)

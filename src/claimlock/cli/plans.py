@@ -5,6 +5,8 @@ from typing import Annotated
 import typer
 
 from claimlock.cli.common import AsJson, Name, Why, open_experiment, print_json
+lazy from claimlock import layout
+lazy from claimlock.pipeline import freezing
 
 app = typer.Typer()
 
@@ -12,9 +14,6 @@ app = typer.Typer()
 @app.command()
 def freeze(name: Name, as_json: AsJson = False) -> None:
     """Freeze a plan, with the digests of its models and data."""
-    from claimlock import layout
-    from claimlock.pipeline import freezing
-
     version = freezing.freeze(open_experiment(name))
     if as_json:
         return print_json(version)
@@ -29,8 +28,6 @@ def freeze(name: Name, as_json: AsJson = False) -> None:
 @app.command()
 def amend(name: Name, why: Why, as_json: AsJson = False) -> None:
     """Record a change to a frozen plan, with what has been seen so far."""
-    from claimlock.pipeline import freezing
-
     version = freezing.amend(open_experiment(name), why)
     if as_json:
         return print_json(version)
@@ -51,7 +48,5 @@ def keep(
     ] = "",
 ) -> None:
     """Keep stored evidence across a harmless change to the measuring code."""
-    from claimlock.pipeline import freezing
-
     for kept in freezing.keep(open_experiment(name), why, before):
         print(f"Evidence from {kept.module} at {kept.before[:12]} stands for {kept.after[:12]}.")

@@ -10,6 +10,10 @@ import typer
 
 from claimlock.cli.common import Names, open_experiments
 from claimlock.errors import InputError
+lazy from claimlock import layout
+lazy from claimlock.pipeline.audit import audit, refuse_if_broken
+lazy from claimlock.pipeline.fetching import require_available
+lazy from claimlock.registration.loading import RESERVED
 
 app = typer.Typer()
 
@@ -25,8 +29,6 @@ def init(
     folder: Annotated[Path, typer.Argument(help="Made if it does not exist.")] = Path(),
 ) -> None:
     """Start a project, with a copy of the registrations and profiles that ship with claimlock."""
-    from claimlock import layout
-
     parts = ("config", "profiles/gpu", "profiles/slurm")
     for taken in (folder / part for part in parts if (folder / part).exists()):
         raise InputError(f"{taken} exists already. Choose another folder.")
@@ -45,8 +47,6 @@ def init(
 @app.command()
 def download(names: Names = None) -> None:
     """Fetch models and data, so that a later run needs no connection."""
-    from claimlock.pipeline.fetching import require_available
-
     experiments = open_experiments(names)
     require_available(experiments)
     for experiment in experiments:
@@ -63,11 +63,6 @@ def run(
     ] = None,
 ) -> None:
     """Run the configured registrations and build the report, or run just those named."""
-    from claimlock import layout
-    from claimlock.pipeline.audit import audit, refuse_if_broken
-    from claimlock.pipeline.fetching import require_available
-    from claimlock.registration.loading import RESERVED
-
     words = words or []
     first_option = next((i for i, word in enumerate(words) if word.startswith("-")), len(words))
     targets, options = words[:first_option], words[first_option:]

@@ -4,9 +4,20 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+lazy from matplotlib import rc_context
 
 from claimlock.cli import rules
 from claimlock.cli.common import AsJson, Name, Names, open_experiment, open_experiments, print_json
+lazy from claimlock.pipeline import calibrating
+lazy from claimlock.report import calibration as shown
+lazy from claimlock.report.boards import current_board
+lazy from claimlock.report.build import build_report
+lazy from claimlock.report.freshness import PAGE
+lazy from claimlock.report.manuscript import read_manuscript
+lazy from claimlock.report.overclaims import LIMITS, overclaims
+lazy from claimlock.report.style import STYLE
+lazy from claimlock.report.terminal import console, print_table
+lazy from claimlock.report.wording import count
 
 app = typer.Typer()
 
@@ -27,13 +38,6 @@ def calibrate(
     as_json: AsJson = False,
 ) -> None:
     """Find each claim's, gate's and check's false-pass rate and power, by simulation."""
-    from matplotlib import rc_context
-
-    from claimlock.pipeline import calibrating
-    from claimlock.report import calibration as shown
-    from claimlock.report.style import STYLE
-    from claimlock.report.terminal import console, print_table
-
     experiment = open_experiment(name)
     found = calibrating.calibrate(experiment, seconds=seconds, runs=runs, effects=effect or ())
     calibrating.store(experiment, found)
@@ -60,8 +64,6 @@ def calibrate(
 @rules.app.command("calibrate")
 def calibrate_briefly(name: str) -> None:
     """For the report of a plan that nobody has calibrated."""
-    from claimlock.pipeline import calibrating
-
     experiment = open_experiment(name)
     calibrating.store(experiment, calibrating.calibrate(experiment, seconds=15, most_runs=40))
 
@@ -69,9 +71,6 @@ def calibrate_briefly(name: str) -> None:
 @app.command()
 def report(names: Names = None) -> None:
     """Write results/report from the results so far. A plain run does this by itself."""
-    from claimlock.report.build import build_report
-    from claimlock.report.freshness import PAGE
-
     for chapter in build_report(open_experiments(names and list(dict.fromkeys(names)))):
         if chapter.failure:
             typer.echo(f"{chapter.name}: {chapter.failure}", err=True)
@@ -88,11 +87,6 @@ def check(
 
     It matches phrases, and does not understand prose.
     """
-    from claimlock.report.boards import current_board
-    from claimlock.report.manuscript import read_manuscript
-    from claimlock.report.overclaims import LIMITS, overclaims
-    from claimlock.report.wording import count
-
     files = read_manuscript(manuscript)
     boards = [current_board(experiment) for experiment in open_experiments(names)]
     for current in boards:

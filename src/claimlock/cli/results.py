@@ -8,6 +8,14 @@ import typer
 
 from claimlock.cli.common import AsJson, Name, Names, open_experiment, open_experiments, print_json
 from claimlock.errors import InputError
+lazy from claimlock import layout
+lazy from claimlock.pipeline import export as exporting
+lazy from claimlock.pipeline.audit import Problem, audit, checked_cells
+lazy from claimlock.pipeline.forecast import Probe
+lazy from claimlock.pipeline.status import status_of
+lazy from claimlock.pipeline.verdicts import foreign_board
+lazy from claimlock.records import digest
+lazy from claimlock.report.terminal import print_audit, print_board, print_status
 
 app = typer.Typer()
 
@@ -23,11 +31,6 @@ def status(
 ) -> None:
     """Show the claim board, what is stale and why, and what remains; with a name, its cost."""
     gc.set_threshold(100_000)  # it reads thousands of records, and leaves next to no garbage
-    from claimlock.pipeline.audit import checked_cells
-    from claimlock.pipeline.forecast import Probe
-    from claimlock.pipeline.status import status_of
-    from claimlock.report.terminal import print_status
-
     how: Probe | None = "cells" if probe else "matrix" if names else None
     cells = checked_cells()
     found = [status_of(experiment, cells, probe=how) for experiment in open_experiments(names)]
@@ -42,10 +45,6 @@ def status(
 @app.command()
 def verify(names: Names = None, as_json: AsJson = False) -> None:
     """Re-hash the chain from plan to claim, and name each broken link."""
-    from claimlock import layout
-    from claimlock.pipeline.audit import Problem, audit, checked_cells
-    from claimlock.report.terminal import print_audit
-
     # With no names, whatever is frozen or has results is checked, configured or not.
     recorded = {path.stem for path in layout.PREREG.glob("*.freeze")}
     for pattern in ("*/sources.json", "*/history.json"):
@@ -74,8 +73,6 @@ def export(
     output: Annotated[Path, typer.Option("--output", "-o")] = Path("claimlock-export.zip"),
 ) -> None:
     """Write one archive of plans, evidence and claims, which a reviewer can verify and rerun."""
-    from claimlock.pipeline import export as exporting
-
     count = exporting.export(open_experiments(names), output)
     print(f"Wrote {output} ({count} files). Unzip it; there, run 'claimlock verify' or 'run'.")
 
@@ -83,10 +80,6 @@ def export(
 @app.command()
 def analyze(name: Name, file: Path, as_json: AsJson = False) -> None:
     """Run a registration's analysis and gates on evidence made elsewhere."""
-    from claimlock.pipeline.verdicts import foreign_board
-    from claimlock.records import digest
-    from claimlock.report.terminal import print_board
-
     experiment = open_experiment(name)
     if experiment.study.importer is None:
         raise InputError(f"The study '{experiment.plan.study}' cannot import evidence from a file.")

@@ -3,14 +3,17 @@
 import typer
 
 from claimlock.cli.common import open_experiment
+lazy from claimlock import layout
+lazy from claimlock.evidence import store
+lazy from claimlock.evidence.cell import Bench
+lazy from claimlock.evidence.request import Request
+lazy from claimlock.pipeline import fetching, gpus, measuring, steps
 
 app = typer.Typer()
 
 
 @app.command()
 def sources(name: str) -> None:
-    from claimlock.pipeline import fetching, steps
-
     experiment = open_experiment(name)
     fetching.require_available([experiment])
     steps.pin_sources(experiment)
@@ -18,12 +21,6 @@ def sources(name: str) -> None:
 
 @app.command()
 def request(name: str, step: str, shard_token_gb: float = 0) -> None:
-    from claimlock import layout
-    from claimlock.evidence import store
-    from claimlock.evidence.cell import Bench
-    from claimlock.evidence.request import Request
-    from claimlock.pipeline import measuring, steps
-
     experiment = open_experiment(name)
     steps.request(experiment, step, shard_bytes=shard_token_gb * 1e9)
     # A job with nothing to measure gets its manifest here, and never waits in a cluster's queue.
@@ -42,9 +39,6 @@ def measure(
     batch_tokens: int = 0,
     lease_gpus: int = 0,
 ) -> None:
-    from claimlock.evidence.cell import Bench
-    from claimlock.pipeline import gpus, measuring
-
     bench = Bench(device=device, threads=threads, batch_tokens=batch_tokens or None)
     with gpus.lease(lease_gpus):
         measuring.measure(open_experiment(name), step, job, bench)
@@ -52,13 +46,9 @@ def measure(
 
 @app.command()
 def analyze(name: str, step: str) -> None:
-    from claimlock.pipeline import steps
-
     steps.analyze(open_experiment(name), step)
 
 
 @app.command()
 def gate(name: str) -> None:
-    from claimlock.pipeline import steps
-
     steps.adjudicate(open_experiment(name))

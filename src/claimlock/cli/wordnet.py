@@ -5,6 +5,9 @@ from typing import Annotated
 
 import typer
 
+lazy from claimlock.records import write_whole
+lazy from claimlock.studies.polysemy.wordnet import open_wordnet, pair_table, to_parquet
+
 app = typer.Typer()
 
 
@@ -15,9 +18,6 @@ def wordnet(
     output: Annotated[Path, typer.Option("--output", "-o")] = Path("data/wordnet"),
 ) -> None:
     """Write a table of WordNet's relation pairs for each language, from your own NLTK data."""
-    from claimlock.records import write_whole
-    from claimlock.studies.polysemy.wordnet import open_wordnet, pair_table, to_parquet
-
     reader = open_wordnet(nltk_data)
     for language in map(str.lower, languages):
         table, path = pair_table(reader, language), output / f"{language}.parquet"

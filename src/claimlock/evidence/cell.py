@@ -4,23 +4,21 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias
+from typing import Any, ClassVar, Literal
 
 from pydantic import BaseModel, Field
+lazy import numpy as np
+lazy import pandas as pd
 
 from claimlock import layout
 from claimlock.evidence.sources import Model, Source, sources_in
 from claimlock.records import SCALAR_TYPES, Record, Scalar, digest
 
-if TYPE_CHECKING:
-    import numpy as np
-    import pandas as pd
-
 Precision = Literal["float32", "bfloat16", "auto"]
 
 #: What measuring a cell gives: tables by name, stored as Parquet, and other files as bytes.
 #: The main table is called "rows".
-Measured: TypeAlias = "Mapping[str, pd.DataFrame | bytes]"
+type Measured = Mapping[str, pd.DataFrame | bytes]
 
 
 class Cell(Record):
@@ -76,7 +74,7 @@ class Bench:
     provenance: dict[str, Scalar] = field(default_factory=dict)
 
     @classmethod
-    def whole_machine(cls) -> "Bench":
+    def whole_machine(cls) -> Bench:
         """For commands that run outside the workflow."""
         has_affinity = hasattr(os, "sched_getaffinity")
         return cls(threads=len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1)
@@ -86,10 +84,8 @@ def cell_folder(key: str) -> Path:
     return Path(f"{layout.STORE}/cells/{key[:2]}/{key}")  # one parse: audits call this often
 
 
-def rng_for(*identity: Scalar) -> "np.random.Generator":
+def rng_for(*identity: Scalar) -> np.random.Generator:
     """A random stream that depends on these values alone, never on order, batch or process."""
-    import numpy as np  # designs import this module, and must load quickly
-
     return np.random.default_rng(int(digest(identity), 16))
 
 

@@ -104,6 +104,7 @@ def _outline(node: object) -> object:
         return ascii(node.value)
     if isinstance(node, ast.AST):
         fields = {k: _outline(v) for k, v in ast.iter_fields(node) if v is not None and v != []}
+        fields.pop("is_lazy", None)  # when a module loads changes no result
         return [type(node).__name__, fields]
     return [_outline(item) for item in node] if isinstance(node, list) else node
 
@@ -117,11 +118,6 @@ class _Essentials(ast.NodeTransformer):
     def visit_If(self, node: ast.If) -> ast.AST | list[ast.stmt]:
         if isinstance(node.test, ast.Name) and node.test.id == "TYPE_CHECKING":
             return node.orelse
-        return self.generic_visit(node)
-
-    def visit_JoinedStr(self, node: ast.JoinedStr) -> ast.AST:
-        # Python 3.12 leaves empty strings in format specifications.
-        node.values = [v for v in node.values if not isinstance(v, ast.Constant) or v.value]
         return self.generic_visit(node)
 
 

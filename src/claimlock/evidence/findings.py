@@ -3,14 +3,15 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import field_validator
+lazy import pandas as pd
 
 from claimlock.records import Record, Scalar, plain
 
-if TYPE_CHECKING:
-    import pandas as pd
+#: For the fields of a dataclass, which would import pandas to evaluate `pd.DataFrame`.
+type Table = pd.DataFrame
 
 
 class Estimate(Record):
@@ -27,7 +28,7 @@ class Estimate(Record):
         return value.item() if hasattr(value, "item") else value
 
     @classmethod
-    def of(cls, given: "Estimate | Scalar") -> "Estimate":
+    def of(cls, given: Estimate | Scalar) -> Estimate:
         """With plain Python values, and None in place of NaN, so that no check can compare one."""
         if not isinstance(given, Estimate):
             return cls(value=plain(given))
@@ -60,7 +61,7 @@ class Findings:
     #: Leave out, or give NaN for, what could not be measured.
     estimates: Mapping[str, Estimate | Scalar] = field(default_factory=dict)
     #: Tidy tables for later steps and for figures.
-    tables: "Mapping[str, pd.DataFrame]" = field(default_factory=dict)
+    tables: Mapping[str, Table] = field(default_factory=dict)
     #: Records or JSON values, each written to results/NAME/KEY.json.
     documents: Mapping[str, Any] = field(default_factory=dict)
     trivial: tuple[Trivial, ...] = ()

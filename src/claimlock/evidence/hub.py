@@ -3,9 +3,15 @@
 import errno
 from pathlib import Path
 
+lazy import huggingface_hub as client
+lazy from huggingface_hub import constants, errors
+
 from claimlock import layout
 from claimlock.errors import InputError
 from claimlock.records import Stored, digest, to_json, write_whole
+
+#: Seconds. Mirrors' set-ups give HF_HUB_ETAG_TIMEOUT years, and httpcore2 2.19 fails past 24 days.
+_LONGEST_WAIT = 86_400
 
 
 class _Download(Stored):
@@ -26,11 +32,12 @@ def downloaded(repo: str, revision: str | None, patterns: tuple[str, ...]) -> Pa
 def download(
     repo: str, revision: str | None, patterns: tuple[str, ...], *, kind: str = "model"
 ) -> Path:
-    from huggingface_hub import errors, snapshot_download  # slow to import, and seldom needed
-
+    constants.HF_HUB_ETAG_TIMEOUT = _patience()  # which overrules the client's argument
     try:
         folder = Path(
-            snapshot_download(repo, repo_type=kind, revision=revision, allow_patterns=[*patterns])
+            client.snapshot_download(
+                repo, repo_type=kind, revision=revision, allow_patterns=[*patterns]
+            )
         )
     except (errors.HFValidationError, OSError) as error:
         if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
@@ -46,11 +53,11 @@ def download(
 
 def refusal(repo: str, revision: str | None) -> InputError | None:
     """Why the hub will not give a model, found without a download. None if it may."""
-    from huggingface_hub import errors, get_hf_file_metadata, hf_hub_url, try_to_load_from_cache
-
     try:
-        if not isinstance(try_to_load_from_cache(repo, "config.json", revision=revision), str):
-            get_hf_file_metadata(hf_hub_url(repo, "config.json", revision=revision))
+        cached = client.try_to_load_from_cache(repo, "config.json", revision=revision)
+        if not isinstance(cached, str):
+            url = client.hf_hub_url(repo, "config.json", revision=revision)
+            client.get_hf_file_metadata(url, timeout=_patience())
     except (errors.HFValidationError, errors.HfHubHTTPError) as error:
         if isinstance(error, ValueError) or error.response.status_code in (401, 403, 404):
             return _explained(error, repo, revision, "model")
@@ -59,9 +66,11 @@ def refusal(repo: str, revision: str | None) -> InputError | None:
     return None
 
 
-def _explained(error: Exception, repo: str, revision: str | None, kind: str) -> InputError:
-    from huggingface_hub import errors
+def _patience() -> int:
+    return min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_WAIT)
 
+
+def _explained(error: Exception, repo: str, revision: str | None, kind: str) -> InputError:
     what = f"{kind.capitalize()} '{repo}'"
     if isinstance(error, errors.GatedRepoError):
         return InputError(

@@ -4,18 +4,15 @@ import contextlib
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
 from claimlock import layout
 from claimlock.records import digest, file_sha256, to_json, write_whole
-
-T = TypeVar("T")
 
 #: Smaller files are quicker to hash than to look up.
 _WORTH_REMEMBERING = 4_000_000
 
 
-def remembered(kind: str, key: object, compute: Callable[[], T]) -> T:
+def remembered[T](kind: str, key: object, compute: Callable[[], T]) -> T:
     """`compute()`, a JSON value, kept in the user's cache under `key`."""
     path = layout.user_cache() / kind / f"{digest(key)}.json"
     with contextlib.suppress(OSError, ValueError):

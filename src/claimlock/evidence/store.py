@@ -5,16 +5,17 @@ import shutil
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import pandas as pd
+lazy import pyarrow as pa
+lazy import pyarrow.parquet as pq
 
 from claimlock import layout
 from claimlock.errors import IntegrityError
 from claimlock.evidence.cell import CellRef, Measured, cell_folder
 from claimlock.evidence.memo import content_digest
 from claimlock.records import Scalar, Sealed, file_sha256, to_json, write_synced
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 class CellRecord(Sealed):
@@ -86,12 +87,8 @@ def put(
         shutil.rmtree(partial, ignore_errors=True)
 
 
-def read_rows(cells: Iterable[tuple[CellRef, Mapping[str, Scalar]]], table: str) -> "pd.DataFrame":
+def read_rows(cells: Iterable[tuple[CellRef, Mapping[str, Scalar]]], table: str) -> pd.DataFrame:
     """One table of many cells, with their labels as columns. Cells that lack it add no rows."""
-    import pandas as pd  # the workflow imports this module on every run, and reads no rows
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
     parts, labels = [], []
     for cell, cell_labels in cells:
         if (content := _verified(cell, f"{table}.parquet")) is not None:
@@ -122,7 +119,7 @@ def _altered(path: Path, key: str) -> IntegrityError:
     return IntegrityError(f"{path} was edited or cut short. {_way_out(key)}")
 
 
-def _as_file(name: str, content: "pd.DataFrame | bytes") -> tuple[str, bytes]:
+def _as_file(name: str, content: pd.DataFrame | bytes) -> tuple[str, bytes]:
     if isinstance(content, bytes):
         return name, content
     return f"{name}.parquet", content.to_parquet(index=False, compression="zstd")

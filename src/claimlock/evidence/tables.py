@@ -57,7 +57,7 @@ def read_table(
     return table.iloc[:-1] if _ends_in_totals(table[numeric], caption) else table
 
 
-def one_spelling(names: "pd.Series[str]") -> "pd.Series[str]":
+def one_spelling(names: pd.Series[str]) -> pd.Series[str]:
     """Names that differ only in letter case, each as it is most often written."""
     spelling: dict[str, str] = {}
     written = map(str, names.value_counts().index)
@@ -83,7 +83,7 @@ def read_text(path: Path) -> str:
         ) from error
 
 
-def refuse_rows(path: Path, bad: "pd.Series[bool]", problem: str) -> None:
+def refuse_rows(path: Path, bad: pd.Series[bool], problem: str) -> None:
     """Stop, naming the rows of a table from `read_table` where `bad` is true, if there are any."""
     if bad.any():
         rows = [str(row) for row in bad.index[bad][:9]]
@@ -158,7 +158,7 @@ def _ends_in_totals(numbers: pd.DataFrame, caption: str) -> bool:
     return bool(((numbers.iloc[:-1].sum() - last).abs() <= 1e-3 * last.abs()).any())
 
 
-def _to_numbers(column: "pd.Series[str]", path: Path, has_commas: bool) -> "pd.Series[float]":
+def _to_numbers(column: pd.Series[str], path: Path, has_commas: bool) -> pd.Series[float]:
     """Decimal commas and percentages are read, unless a comma or point could mark thousands."""
     text = column.str.replace("−", "-").str.replace(r"\s", "", regex=True)
     for mark in ",." if has_commas else "":

@@ -28,7 +28,7 @@ class Judgement(Record):
     limits: dict[str, bool | float | str] = {}
     #: The value and the rule in words.
     text: str
-    parts: tuple["Judgement", ...] = ()
+    parts: tuple[Judgement, ...] = ()
 
 
 def judge(check: Check, estimates: Mapping[str, Estimate], plan: Plan) -> Judgement:

@@ -1,19 +1,16 @@
 """Batches as large as the device allows."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import torch
 
 from claimlock.evidence.cell import Bench
 
-T = TypeVar("T")
-
 #: On a CPU, larger batches only fall out of the cache.
 _DEFAULT_TOKENS = {"cpu": 1024, "cuda": 32768}
 
 
-def in_batches(
+def in_batches[T](
     run: Callable[[slice], T], rows: int, *, length: int, device: torch.device, bench: Bench
 ) -> list[T]:
     """`run` on successive slices of the rows. The batch halves, for good, when memory runs out."""

@@ -95,7 +95,7 @@ def _complete(
         reason = choice.get("finish_reason")
     except openai.APIError as error:
         return Failure(error.message[:200], refused=isinstance(error, openai.BadRequestError))
-    except (AttributeError, LookupError, TypeError, ValueError):
+    except AttributeError, LookupError, TypeError, ValueError:
         return Failure("the reply is not a completion")
 
     # A model that thinks up to its cap has no content yet, which is a truncation.

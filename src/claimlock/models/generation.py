@@ -161,7 +161,7 @@ class Writer:
         with in_float32(net):
             try:
                 error = (_through_prefix(net, tokens) - expected).norm()
-            except (AttributeError, LookupError, RuntimeError, TypeError, ValueError):
+            except AttributeError, LookupError, RuntimeError, TypeError, ValueError:
                 error = torch.inf  # its layers keep some other state than keys and values
         if error <= 2e-3 * expected.norm():
             return True

@@ -55,20 +55,20 @@ class LagStatistics:
     def r2(self) -> Tensor:
         return explained(self.residual, self.total_variation)
 
-    def about(self, offset: Tensor) -> "LagStatistics":
+    def about(self, offset: Tensor) -> LagStatistics:
         """The same sums, of A less another offset."""
         shift = self.offset - offset
         sums = self.sums + shift[..., None] * self.counts
         squares = self.squares + shift * (self.sums + sums).sum(-1)
         return LagStatistics(offset.expand_as(shift), sums, squares, self.sequences)
 
-    def pooled(self) -> "LagStatistics":
+    def pooled(self) -> LagStatistics:
         """The whole batch as one row, for one fit to all its sequences."""
         aligned = self.about(self.offset[:1])
         sums, squares = aligned.sums.sum(0, keepdim=True), aligned.squares.sum(0, keepdim=True)
         return LagStatistics(self.offset[:1], sums, squares, self.sequences * len(self.offset))
 
-    def __add__(self, other: "LagStatistics") -> "LagStatistics":
+    def __add__(self, other: LagStatistics) -> LagStatistics:
         """Pooled row by row."""
         other = other.about(self.offset)
         sums, squares = self.sums + other.sums, self.squares + other.squares

@@ -104,7 +104,7 @@ class Neurons:
         self._run(next(by_length(probe[:1])), [layer], {"activations": keep})
         try:
             self._run(next(as_trees(probe)), [layer], {"activations": keep})
-        except (ValueError, RuntimeError):  # the model takes no mask of this shape
+        except ValueError, RuntimeError:  # the model takes no mask of this shape
             return False
         plain, tree = found
         tolerance = max(1e-3, 8 * torch.finfo(self.net.dtype).eps)

@@ -42,7 +42,7 @@ class _Layer(DynamicLayer):
 class PrefixCache(Cache):
     """Room for `room` tokens a row, after the one full row of `prefix`."""
 
-    def __init__(self, net: PreTrainedModel, room: int, prefix: "PrefixCache | None" = None):
+    def __init__(self, net: PreTrainedModel, room: int, prefix: PrefixCache | None = None):
         depth = net.config.get_text_config().num_hidden_layers
         self.stack: list[_Layer] = [
             _Layer(prefix.stack[i].own if prefix else None, room) for i in range(depth)

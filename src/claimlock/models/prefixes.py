@@ -30,7 +30,7 @@ class Rows:
     #: [rows, length, length]: true at a token's ancestors and itself. None for a prompt a row.
     ancestry: Tensor | None = None
 
-    def __getitem__(self, rows: slice) -> "Rows":
+    def __getitem__(self, rows: slice) -> Rows:
         ancestry = None if self.ancestry is None else self.ancestry[rows]
         return Rows(self.tokens[rows], self.ends[rows], ancestry)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import TypeVar
 
 import torch
 from numpy.typing import ArrayLike
@@ -15,15 +14,13 @@ from claimlock.models.batching import in_batches
 from claimlock.models.loading import Decoder
 from claimlock.models.tap import Heads, Tap, tapped
 
-T = TypeVar("T")
-
 
 class _LastLayerRead(Exception):  # noqa: N818
     """Nothing after the last layer's queries and keys matters, so the pass ends there."""
 
 
 @torch.inference_mode()
-def scan(
+def scan[T](
     decoder: Decoder,
     sequences: ArrayLike,
     read: Callable[[Heads], T],
@@ -51,7 +48,7 @@ def scan(
 
         with suppress(_LastLayerRead), tapped(*taps, look):
             net.base_model(tokens[rows].to(net.device), use_cache=False)
-        merged[:] = map(merge, merged, seen) if merged else seen
+        merged[:] = map(merge, merged, seen, strict=True) if merged else seen
 
     in_batches(run, len(tokens), length=tokens.shape[1], device=net.device, bench=bench)
     return merged

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+lazy from scipy.stats import binomtest
+
 from claimlock import layout
 from claimlock.errors import InputError
 from claimlock.evidence.cell import rng_for
@@ -146,8 +148,6 @@ def _summary(trials: dict[float, list[_Trial]]) -> Calibrated:
 
 
 def _rate(effect: float, trials: Sequence[_Trial]) -> Rate:
-    from scipy.stats import binomtest  # the workflow imports this module on every run
-
     passes = sum(trial.passed is True for trial in trials)
     interval = binomtest(passes, len(trials)).proportion_ci(method="exact")
     return Rate(

@@ -21,7 +21,7 @@ class Experiment:
     design: Any
 
     @classmethod
-    def open(cls, name: str, find_study: Callable[[str], Study]) -> "Experiment":
+    def open(cls, name: str, find_study: Callable[[str], Study]) -> Experiment:
         registration = load_registration(name)
         plan, file = registration.plan, registration.files[0]
         try:

@@ -4,23 +4,22 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import pandas as pd
 
 from claimlock import layout
 from claimlock.errors import IntegrityError
 from claimlock.evidence import store
 from claimlock.evidence.cell import CellRef
 from claimlock.evidence.code import code_digest
-from claimlock.evidence.findings import Estimate, Findings, Trivial
+from claimlock.evidence.findings import Estimate, Findings, Table, Trivial
 from claimlock.evidence.request import Manifest, Request
 from claimlock.evidence.sources import Pin
 from claimlock.gates.board import StepEvidence
 from claimlock.pipeline.experiment import Experiment, digests
 from claimlock.records import REBUILD, Scalar, Stored, digest, file_sha256
 from claimlock.study import Inputs, Measure, Step
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 class Sources(Stored):
@@ -48,10 +47,10 @@ class StoredEvidence:
     #: The hash of each of those cells, by key.
     hashes: dict[str, str]
     manifests: list[Path] = field(default_factory=list)
-    _tables: "dict[str, pd.DataFrame]" = field(default_factory=dict, init=False, compare=False)
+    _tables: dict[str, Table] = field(default_factory=dict, init=False, compare=False)
 
     @classmethod
-    def read(cls, name: str, step: str) -> "StoredEvidence":
+    def read(cls, name: str, step: str) -> StoredEvidence:
         request = Request.read(layout.request_file(name, step))
         paths = [layout.manifest_file(name, step, job.id) for job in request.jobs]
         hashes = {key: h for path in paths for key, h in Manifest.read(path).cells.items() if h}
@@ -65,7 +64,7 @@ class StoredEvidence:
     def complete(self) -> bool:
         return self.keys <= self.hashes.keys()
 
-    def table(self, name: str) -> "pd.DataFrame":
+    def table(self, name: str) -> pd.DataFrame:
         if name not in self._tables:
             self._tables[name] = store.read_rows(self.cells(), name)
         return self._tables[name].copy(deep=False)
@@ -96,7 +95,7 @@ class Results:
     files: list[Path] = field(default_factory=list)
 
     @classmethod
-    def read(cls, experiment: Experiment, steps: Iterable[Step]) -> "Results":
+    def read(cls, experiment: Experiment, steps: Iterable[Step]) -> Results:
         name, results = experiment.name, cls(experiment)
         for step in steps:
             if isinstance(step, Measure):
@@ -138,15 +137,13 @@ def read_findings(name: str, step: str) -> Findings:
 
 
 @dataclass(eq=False)
-class _StoredTables(Mapping[str, "pd.DataFrame"]):
+class _StoredTables(Mapping[str, Table]):
     """Read only when asked for: most steps want none, and pandas is slow to import."""
 
     #: Each table's file, and the hash that it had when it was written.
     files: dict[str, tuple[Path, str]]
 
-    def __getitem__(self, table: str) -> "pd.DataFrame":
-        import pandas as pd
-
+    def __getitem__(self, table: str) -> pd.DataFrame:
         path, expected = self.files[table]
         if file_sha256(path) != expected:
             raise IntegrityError(f"{path} was edited or cut short. {REBUILD}")

@@ -28,9 +28,7 @@ class Settings(Record):
     conda_env: FilePath = layout.BUNDLE / "envs/claimlock.yaml"
 
     @classmethod
-    def load(
-        cls, overrides: dict[str, Any] | None = None, *, as_module: bool = False
-    ) -> "Settings":
+    def load(cls, overrides: dict[str, Any] | None = None, *, as_module: bool = False) -> Settings:
         """The project's file, under what Snakemake was given with `--config`.
 
         Where another workflow imports ours, that file is theirs, and is left unread.

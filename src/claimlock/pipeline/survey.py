@@ -53,7 +53,7 @@ def survey(experiment: Experiment, precedents: Precedents | None = None) -> list
             try:
                 results.findings[step.name] = _findings(step, results, pins)
                 finished.add(step.name)
-            except (KeyError, AttributeError):
+            except KeyError, AttributeError:
                 # Cells from older code may lack a column that today's analysis reads.
                 if precedents is None:
                     raise

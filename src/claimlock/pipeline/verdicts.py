@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import pandas as pd
 
 from claimlock.evidence.cell import CellRef
-from claimlock.evidence.findings import Findings
+from claimlock.evidence.findings import Findings, Table
 from claimlock.evidence.kept import kept_for
 from claimlock.gates.adjudicate import Case
 from claimlock.gates.board import Board, PlanEvent, StepEvidence
@@ -13,9 +15,6 @@ from claimlock.pipeline.experiment import Experiment
 from claimlock.pipeline.results import Results
 from claimlock.records import Scalar, digest
 from claimlock.study import Analyze, Inputs, Measure, Tables
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 def stored_board(results: Results) -> Board:
@@ -51,12 +50,10 @@ def foreign_board(experiment: Experiment, tables: Tables) -> Board:
 
 @dataclass(frozen=True)
 class _Given:
-    tables: "Mapping[str, pd.DataFrame]"
+    tables: Mapping[str, Table]
     complete = True
 
-    def table(self, name: str) -> "pd.DataFrame":
-        import pandas as pd
-
+    def table(self, name: str) -> pd.DataFrame:
         return self.tables.get(name, pd.DataFrame())
 
     def cells(self) -> list[tuple[CellRef, dict[str, Scalar]]]:

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
+lazy from safetensors import SafetensorError, safe_open
+
 from claimlock.evidence.cell import Cell
 from claimlock.evidence.request import Request
 from claimlock.evidence.sources import Model, sources_in
@@ -77,8 +79,6 @@ def model_size(model: Model) -> ModelSize | None:
 
 @cache
 def _counted(versions: tuple[tuple[Path, int], ...]) -> ModelSize | None:
-    from safetensors import SafetensorError, safe_open  # brings numpy, which most runs never need
-
     files = {path.name: path for path, _ in versions}
     shapes = []
     try:
@@ -88,7 +88,7 @@ def _counted(versions: tuple[tuple[Path, int], ...]) -> ModelSize | None:
                 tensors = map(weights.get_slice, weights.keys())
                 # Some checkpoints also hold attention masks, as bytes.
                 shapes += [t.get_shape() for t in tensors if "F" in t.get_dtype()]
-    except (SafetensorError, ValueError):
+    except SafetensorError, ValueError:
         return None  # loading it will say what is wrong
     vocabulary = config.get("text_config", config).get("vocab_size")
     return ModelSize(

@@ -16,7 +16,7 @@ def require_distinct(items: Iterable[object], among: str = "") -> None:
         raise ValueError(f"'{name}' is listed twice" + (f" among {among}" if among else ""))
 
 
-def _distinct(items: tuple[T, ...]) -> tuple[T, ...]:
+def _distinct[T](items: tuple[T, ...]) -> tuple[T, ...]:
     require_distinct(items)
     return items
 

@@ -71,7 +71,7 @@ def git_commit() -> str | None:
     try:
         command = ["git", "rev-parse", "--verify", "HEAD"]
         return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
-    except (OSError, subprocess.CalledProcessError):
+    except OSError, subprocess.CalledProcessError:
         return None
 
 

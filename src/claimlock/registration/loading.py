@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -19,8 +19,6 @@ from claimlock.registration.schema import NAME_PATTERN, Plan
 RESERVED = frozenset(
     {"all", "calibrate", "download", "logs", "report", "request", "sources", "store"}
 )
-
-M = TypeVar("M", bound=BaseModel)
 
 
 @dataclass(frozen=True)
@@ -74,7 +72,7 @@ def _resolve(name: str) -> tuple[tuple[Path, ...], dict[str, Any]]:
     return tuple(files), content
 
 
-def validate(schema: type[M], content: Any, file: Path, *, under: str = "") -> M:
+def validate[M: BaseModel](schema: type[M], content: Any, file: Path, *, under: str = "") -> M:
     """`content` as a `schema`, or one message with the file, the field and the fix."""
     try:
         return schema.model_validate(content)

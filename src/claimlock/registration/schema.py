@@ -27,14 +27,14 @@ class Check(Record):
     below: Threshold | None = None
     at_most: Threshold | None = None
     equals: bool | FiniteFloat | str | None = None
-    all: tuple["Check", ...] = ()
-    any: tuple["Check", ...] = ()
+    all: tuple[Check, ...] = ()
+    any: tuple[Check, ...] = ()
 
     @property
     def limits(self) -> dict[str, bool | float | str]:
         return {op: getattr(self, op) for op in COMPARISONS if getattr(self, op) is not None}
 
-    def leaves(self) -> Iterator["Check"]:
+    def leaves(self) -> Iterator[Check]:
         if self.estimate:
             yield self
         for check in self.all + self.any:

@@ -35,7 +35,7 @@ class Picture:
     pdf: bytes
 
     @classmethod
-    def draw(cls, path: str, exhibit: FigureExhibit) -> "Picture":
+    def draw(cls, path: str, exhibit: FigureExhibit) -> Picture:
         plain_log_labels(exhibit.figure)
         svg, pdf = io.BytesIO(), io.BytesIO()
         exhibit.figure.savefig(svg, format="svg", metadata={"Date": None})

@@ -25,10 +25,10 @@ class Contents(Sealed):
     files: dict[str, str] = {}
 
     @classmethod
-    def stored(cls) -> "Contents":
+    def stored(cls) -> Contents:
         try:
             return cls.read(CONTENTS)
-        except (FileNotFoundError, IntegrityError):
+        except FileNotFoundError, IntegrityError:
             return cls()
 
 

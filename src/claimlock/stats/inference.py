@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import stats
+lazy from statsmodels.stats.multitest import multipletests
 
 #: Up to this many nonzero units, a sign-flip test goes through every pattern of signs.
 _EXACT_UP_TO = 18
@@ -83,8 +84,6 @@ def smallest_sign_flip_p(units: int) -> float:
 
 def holm(p_values: Sequence[float]) -> list[float]:
     """Holm-adjusted p. A test that could not be run stays NaN, and still counts in the family."""
-    from statsmodels.stats.multitest import multipletests  # slow to import
-
     p = np.asarray(p_values, dtype=float)
     adjusted = multipletests(np.nan_to_num(p, nan=1.0), method="holm")[1]
     return [float(value) for value in np.where(np.isnan(p), np.nan, adjusted)]

@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+lazy import pyarrow as pa
+lazy import pyarrow.parquet as pq
 
 from claimlock.errors import InputError
 from claimlock.evidence.cell import rng_for
@@ -34,7 +36,7 @@ def corpus_sequences(file: DataFile, tokenizer: Any, *, length: int, count: int,
     documents = read_documents(file.fetch())
     rng, cut = rng_for("corpus", seed), []
     total = 0
-    for index in rng.permutation(len(documents)):
+    for index in rng.permutation(len(documents)).tolist():
         start, ids = encode(documents[index], tokenizer)
         total += len(ids)
         if len(found := windows(start, ids, length)):
@@ -89,7 +91,7 @@ def windows(start: list[int], ids: list[int], length: int) -> Ids:
 def _starts_with_a_row(text: str) -> bool:
     try:
         row = json.loads(text.lstrip().partition("\n")[0])
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return False
     return isinstance(row, dict) and any(name.lower() in FIELDS for name in row)
 
@@ -102,9 +104,6 @@ def _json_rows(path: Path) -> Iterator[Document]:
 
 
 def _parquet_rows(path: Path) -> list[Document]:
-    import pyarrow as pa  # slow to import, and seldom needed
-    import pyarrow.parquet as pq
-
     require_file(path)
     try:
         table = pq.ParquetFile(path)

@@ -33,5 +33,6 @@ def shortcut_scores(examples: Sequence[Example]) -> dict[str, float]:
 
 
 def _accuracy(preferences: ArrayLike) -> float:
-    best = np.equal(preferences, np.max(preferences, axis=-1, keepdims=True))
+    values = np.asarray(preferences)
+    best = values == values.max(-1, keepdims=True)
     return float((best[:, 0] / best.sum(-1)).mean())

@@ -34,7 +34,7 @@ class Pools:
     bos: int | None = None
 
     @classmethod
-    def of(cls, tokenizer: Any, *, keys: int, values: int, markers: int) -> "Pools":
+    def of(cls, tokenizer: Any, *, keys: int, values: int, markers: int) -> Pools:
         special = [*tokenizer.all_special_ids, *tokenizer.added_tokens_decoder]
         ids = np.setdiff1d(np.arange(tokenizer.vocab_size), special)
         if len(ids) < keys + values + markers + CHOICES:

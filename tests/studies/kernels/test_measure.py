@@ -54,7 +54,7 @@ def taxonomy_twin(logits, content):
     a, c = diagonals(logits), diagonals(content)
     positional, _, total = twin(logits, Estimator())
     whole = residual(np.concatenate(a), np.concatenate(c))
-    return [positional, 1 - whole / total, 1 - sum(map(residual, a, c)) / total]
+    return [positional, 1 - whole / total, 1 - sum(map(residual, a, c, strict=True)) / total]
 
 
 def unrotated(vectors, layer):

@@ -9,7 +9,8 @@ from claimlock import layout
 from claimlock.cli.common import open_experiment
 from claimlock.errors import InputError
 from claimlock.studies.polysemy.cells import Sample
-from claimlock.studies.polysemy.pairs import check, draw, eligible, read_pairs, without
+from claimlock.studies.polysemy.check import check
+from claimlock.studies.polysemy.pairs import draw, eligible, read_pairs, without
 from claimlock.studies.polysemy.wordnet import open_wordnet
 
 WORDNET = layout.RESOURCES / "wordnet"

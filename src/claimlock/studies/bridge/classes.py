@@ -35,7 +35,7 @@ def as_gold(text: str, classes: Classes) -> str | None:
         return as_integer(text)
     try:
         return spell(ast.literal_eval(text), sys.maxsize)
-    except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
+    except ValueError, TypeError, SyntaxError, MemoryError, RecursionError:
         return None
 
 

@@ -1,14 +1,14 @@
 """The two measures, in nats, from confusion tables [..., gold, answer]. `?` is the last answer."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import xlogy
 from scipy.stats import random_table
 
-Counts: TypeAlias = NDArray[Any]
-Floats: TypeAlias = NDArray[np.float64]
+type Counts = NDArray[Any]
+type Floats = NDArray[np.float64]
 
 
 def mutual_information(table: Counts) -> Floats:

@@ -6,6 +6,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+lazy import pyarrow as pa
+lazy import pyarrow.parquet as pq
+
 from claimlock.errors import InputError
 from claimlock.evidence.json_lines import read_json_lines
 from claimlock.evidence.tables import read_table, require_file
@@ -40,9 +43,6 @@ def _read_columns(path: Path, items: Items, classes: Classes) -> dict[int, Field
 
 def _read_parquet(path: Path) -> list[Fields]:
     """The hub stores a label as an integer, and the names of labels in the file's metadata."""
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
     require_file(path)
     try:
         table = pq.read_table(path)

@@ -48,7 +48,7 @@ def parse_program(text: str, question: str, *, chat: bool) -> str:
     try:
         with warnings.catch_warnings(action="ignore"):
             return _without_examples(ast.parse(source))
-    except (SyntaxError, ValueError, MemoryError, RecursionError):
+    except SyntaxError, ValueError, MemoryError, RecursionError:
         return source  # for the executor to report
 
 

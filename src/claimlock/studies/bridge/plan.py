@@ -9,6 +9,7 @@ from claimlock.study import Inputs
 from .cells import ItemSet, LocalAnswers, Program, Runs, ServedAnswer
 from .design import Design
 from .parsing import parse_program
+lazy from .predictions import responses
 
 
 def items(inputs: Inputs[Design]) -> Iterator[Cell]:
@@ -52,8 +53,6 @@ def answers(inputs: Inputs[Design]) -> Iterator[Cell]:
 def execution(inputs: Inputs[Design]) -> Iterator[Cell]:
     if not inputs.cells("answers"):
         return
-    from .predictions import responses  # which imports pandas
-
     design = inputs.design
     for (name, model), rows in responses(inputs).groupby(["shape", "model"]):
         shape = design.shapes[str(name)]

@@ -21,7 +21,7 @@ class Action:
 
     @staticmethod
     @cache
-    def read(text: str) -> "Action":
+    def read(text: str) -> Action:
         if match := _FORM.fullmatch(text):
             view, op = match["view"], match["op"]
             summands = range(int(match["start"] or 0), int(match["stop"] or 0))

@@ -14,6 +14,8 @@ from sympy.printing.str import StrPrinter
 
 MAX_LENGTH = 50_000
 MAX_NESTING = 200
+#: Functions within functions, on which SymPy soon takes minutes.
+MAX_CALLS = 10
 #: The most that the exponents on one term may multiply to.
 MAX_POWER = 100
 
@@ -63,10 +65,10 @@ def check(text: str) -> None:
         tree = ast.parse(text, mode="eval")
     except (SyntaxError, RecursionError, MemoryError) as error:
         raise ValueError("it is not an expression; check its brackets and operators") from error
-    _check_node(tree.body, depth=0, power=1)
+    _check_node(tree.body, depth=0, calls=0, power=1)
 
 
-def _check_node(node: ast.expr, *, depth: int, power: int) -> None:
+def _check_node(node: ast.expr, *, depth: int, calls: int, power: int) -> None:
     if depth > MAX_NESTING:
         raise ValueError(f"it nests or chains over {MAX_NESTING} operations")
     parts = []
@@ -85,11 +87,13 @@ def _check_node(node: ast.expr, *, depth: int, power: int) -> None:
                 raise ValueError(f"its powers must be whole numbers of at most {MAX_POWER}")
             parts = [base]
         case ast.Call(func=ast.Name(id=name), args=[argument], keywords=[]) if name in _FUNCTIONS:
+            if (calls := calls + 1) > MAX_CALLS:
+                raise ValueError(f"it nests over {MAX_CALLS} functions")
             parts = [argument]
         case _:
             raise ValueError(f"'{ast.unparse(node):.40}' is not allowed; {_GRAMMAR}")
     for part in parts:
-        _check_node(part, depth=depth + 1, power=power)
+        _check_node(part, depth=depth + 1, calls=calls, power=power)
 
 
 def equal(first: str, second: str) -> bool:

@@ -125,7 +125,7 @@ class LearnedPolicy:
         pairs = [(self.key(state), self.key(goal)) for state, goal in asked]
         if new := sorted(set(pairs) - self.advice.keys()):
             logits, values = self.network(new, self.encoded)
-            advice = map(Advice, logits.numpy(), values.tolist())
+            advice = map(Advice, logits.numpy(), values.tolist(), strict=True)
             self.advice.update(zip(new, advice, strict=True))
         return [self.advice[pair] for pair in pairs]
 

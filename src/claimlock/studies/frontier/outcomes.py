@@ -79,7 +79,7 @@ class Outcomes:
     arms: dict[tuple[str, str], Arm]
 
     @classmethod
-    def of(cls, rows: pd.DataFrame) -> "Outcomes":
+    def of(cls, rows: pd.DataFrame) -> Outcomes:
         seed, seeds = pd.factorize(rows.seed, sort=True)
         trajectory, _ = pd.factorize(rows.trajectory)
         distance, distances = pd.factorize(rows.distance, sort=True, use_na_sentinel=False)

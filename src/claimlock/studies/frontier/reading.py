@@ -10,6 +10,7 @@ from claimlock.study import Tables
 
 from .actions import ACTIONS
 from .design import Design
+lazy from .measure.problems import read_problems
 
 _ACTION_LISTS = ("path", "default_top3", "penalized_top3")
 _TRUTH = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
@@ -17,8 +18,6 @@ _TRUTH = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no"
 
 def check(design: Design) -> None:
     if design.problems.test_file:
-        from .measure.problems import read_problems  # SymPy is slow to import
-
         read_problems(design.problems.test_file.fetch(), design.seconds)
 
 
@@ -68,7 +67,7 @@ def read_attempts(path: Path, design: Design) -> Tables:
     }
 
 
-def _conditions(given: "pd.Series[str]", path: Path, design: Design) -> "pd.Series[str]":
+def _conditions(given: pd.Series[str], path: Path, design: Design) -> pd.Series[str]:
     names = given.str.lower().map({arm.lower(): arm for arm in design.arms})
     for row, name in given[names.isna()].items():
         hint = suggest(name, design.arms)

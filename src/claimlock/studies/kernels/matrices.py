@@ -38,7 +38,7 @@ class Moments:
     #: Sums of AA, AC and CC about those means: [3, heads, lags]
     products: Tensor
 
-    def __add__(self, other: "Moments") -> "Moments":
+    def __add__(self, other: Moments) -> Moments:
         counts, step = self.counts + other.counts, other.means - self.means
         between = _pairs(step) * self.counts * other.counts / counts
         means = self.means + step * other.counts / counts

@@ -37,7 +37,7 @@ class Tally:
     moments: Moments | None
     scaling: float
 
-    def merge(self, other: "Tally") -> "Tally":
+    def merge(self, other: Tally) -> Tally:
         return Tally(
             {name: torch.cat([values, other.fits[name]]) for name, values in self.fits.items()},
             self.kernels + other.kernels,

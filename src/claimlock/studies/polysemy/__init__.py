@@ -15,7 +15,7 @@ STUDY = Study(
         Measure("followup", "plan:followup", after=("count",)),
         Analyze("analysis", "analyze:follow_up", after=("followup",)),
     ),
-    check="pairs:check",
+    check="check:check",
     importer="estimates:read_figures",
     figures="figures:figures",
     simulate="simulate:simulate",

@@ -2,20 +2,16 @@
 
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from claimlock.errors import InputError, suggest
+from claimlock.errors import InputError
 from claimlock.evidence.tables import read_table, refuse_rows
 from claimlock.records import digest
 
 from .cells import Sample
-
-if TYPE_CHECKING:
-    from .design import Design
 
 REQUIRED, OPTIONAL = ["relation", "subject", "target"], ["synset", "stratum"]
 MAX_WORD = 100
@@ -75,21 +71,6 @@ def draw(
 def without(pairs: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
     taken = (pairs.subject + "\t" + pairs.target).isin(others.subject + "\t" + others.target)
     return pairs[~taken]
-
-
-def check(design: "Design") -> None:
-    """Refuse a table that cannot be read, or a relation that a pilot's tables lack."""
-    samples = design.all_pilots
-    files = {file for sample in samples.values() for file in sample.pairs} | {design.lexicon}
-    relations = {file: set(read_pairs(file.fetch()).relation.unique()) for file in files}
-    for name, sample in samples.items():
-        known = {relation for file in sample.pairs for relation in relations[file]}
-        for relation in sample.sizes:
-            if relation not in known:
-                raise InputError(
-                    f"No pair in the tables of the pilot '{name}' has the relation "
-                    f"'{relation}'. {suggest(relation, known)}"
-                )
 
 
 def _stratified(pairs: pd.DataFrame, seed: tuple[str, int]) -> pd.DataFrame:

@@ -107,7 +107,7 @@ def _scan(pairs: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
     first[fires, layer] = neuron
     second = (first + rng.integers(1, _WIDTH, size=first.shape)) % _WIDTH
     features = np.hstack([picks + np.arange(_DEPTH) * _WIDTH for picks in (first, second)])
-    bars = list(np.ones(first.shape))
+    bars = pd.Series(list(np.ones(first.shape)), pairs.index)
     return pairs[["pilot", "subject"]].assign(tokens=1, features=list(features), bars=bars)
 
 

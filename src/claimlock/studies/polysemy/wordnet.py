@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+lazy import nltk
+lazy from nltk.corpus.reader import CorpusReader, WordNetCorpusReader
 
 from claimlock.errors import InputError, suggest
 
@@ -39,9 +41,6 @@ def open_wordnet(nltk_data: Path) -> Any:
                 f"Get it with: python -m nltk.downloader -d {nltk_data} wordnet omw-1.4"
             )
         places.append(f"corpora/{name}" if folder.is_dir() else f"corpora/{name}.zip/{name}/")
-
-    import nltk  # slow to import
-    from nltk.corpus.reader import CorpusReader, WordNetCorpusReader
 
     nltk.data.path.insert(0, str(nltk_data.resolve()))
     english, omw = map(nltk.data.find, places)

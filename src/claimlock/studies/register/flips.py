@@ -44,8 +44,8 @@ class Readings:
     applies: NDArray[np.bool_]
 
     @classmethod
-    def of(cls, rows: pd.DataFrame, said: Iterable[str]) -> "Readings":
-        found = b"".join(map(_read, said, rows.act.tolist(), rows.content.tolist()))
+    def of(cls, rows: pd.DataFrame, said: Iterable[str]) -> Readings:
+        found = b"".join(map(_read, said, rows.act.tolist(), rows.content.tolist(), strict=True))
         table = np.frombuffer(found, np.int8).reshape(len(rows), 2 + 2 * len(DIMENSIONS))
         bits, applies = np.hsplit(table[:, 2:], 2)
         return cls(table[:, 0] == 1, table[:, 1] == 1, bits.astype(np.int64), applies == 1)

@@ -34,7 +34,7 @@ class Sentence:
         value = dict(zip(ACTS[self.act], self.register, strict=True)).get(dimension, "-")
         return None if value == "-" else int(value)
 
-    def flipped(self, dimension: str) -> "Sentence":
+    def flipped(self, dimension: str) -> Sentence:
         """The other half of its minimal pair."""
         bits, at = list(self.register), ACTS[self.act].index(dimension)
         bits[at] = "1" if bits[at] == "0" else "0"

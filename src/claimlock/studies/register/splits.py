@@ -72,7 +72,7 @@ def corpus(language: Language) -> pd.DataFrame:
 
 
 def sentences_in(rows: pd.DataFrame) -> list[Sentence]:
-    return list(map(Sentence, rows.content, rows.pair, rows.register, rows.act))
+    return list(map(Sentence, rows.content, rows.pair, rows.register, rows.act, strict=True))
 
 
 def confirmation_items(splits: Splits) -> list[Sentence]:

@@ -6,9 +6,13 @@ import re
 from claimlock.errors import InputError
 from claimlock.evidence.cell import Bench
 from claimlock.evidence.sources import Model
+lazy from claimlock.models.loading import load_decoder
+lazy from claimlock.models.rotary import measure_rotary, require_rotary
+lazy from claimlock.models.tap import attach
 
 from .conditions import parse_condition
 from .design import Design
+lazy from .heads import chosen_heads
 
 
 def check(design: Design) -> None:
@@ -18,8 +22,6 @@ def check(design: Design) -> None:
         for model in panel.models or design.models:
             _check_model(model, length=panel.length or design.length, rotary=rotary)
             if panel.heads and panel.heads.table.local_files():
-                from .heads import chosen_heads  # imports pandas
-
                 chosen_heads(panel.heads, model.name)
     if design.transfer:
         for model in design.models:
@@ -47,10 +49,6 @@ def _check_model(model: Model, *, length: int, rotary: bool) -> None:
 
 def _require_rotary(model: Model) -> None:
     """A configuration that is silent on rotation is no proof, so this measures the model."""
-    from claimlock.models.loading import load_decoder  # torch takes seconds to import
-    from claimlock.models.rotary import measure_rotary, require_rotary
-    from claimlock.models.tap import attach
-
     decoder = load_decoder(model, "float32", Bench())
     attach(decoder)
     require_rotary(decoder, measure_rotary(decoder))

@@ -79,7 +79,7 @@ class Group:
     fallback: bool = False
     labels: dict[str, Scalar] = field(default_factory=dict)
 
-    def at_fallback(self, lock: Lock) -> "Group":
+    def at_fallback(self, lock: Lock) -> Group:
         return replace(self, spans=lock.fallback_spans, fallback=True)
 
     def cell(self, treatment: Treatment) -> TaskCell:

@@ -55,7 +55,7 @@ def read_cells(path: Path, design: Design) -> Tables:
     return {"baselines": {"rows": table[plain]}, "ablations": {"rows": table[~plain]}}
 
 
-def _known(path: Path, written: "pd.Series[str]", known: Collection[str]) -> "pd.Series[str]":
+def _known(path: Path, written: pd.Series[str], known: Collection[str]) -> pd.Series[str]:
     """As the design spells them, whatever their letter case."""
     names = written.str.lower().map({name.lower(): name for name in known})
     if names.isna().any():

@@ -1,9 +1,10 @@
 """Inspect's logs: `.eval`, which is a ZIP compressed with Zstandard, and `.json`."""
 
 import json
-import sys
+import zipfile
 import zlib
 from collections.abc import Iterator
+from compression.zstd import ZstdError
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +13,6 @@ from claimlock.evidence.tables import MAX_BYTES, read_text, require_file
 
 from ..design import Logs
 from .scored import Log, Sample, choose, right_or_wrong
-
-if sys.version_info >= (3, 14):
-    import zipfile
-
-    from compression.zstd import ZstdError
-else:
-    from backports.zstd import ZstdError, zipfile
 
 _SCORES = {"c": 1, "i": 0, "n": 0, "yes": 1, "no": 0, "true": 1, "false": 0, "1": 1, "0": 0}
 

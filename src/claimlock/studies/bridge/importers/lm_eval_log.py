@@ -58,7 +58,7 @@ def _golds_and_answers(
     answers = [_likeliest(row, metric) for row in rows]
     # `target` is an index in some tasks and text in others. The logged scores say which.
     for reading in _READINGS:
-        golds = list(map(reading, rows, answers, right))
+        golds = list(map(reading, rows, answers, right, strict=True))
         agree = (
             g is not None and (g == a) == r for g, a, r in zip(golds, answers, right, strict=True)
         )

@@ -75,7 +75,7 @@ def as_predictions(log: Log) -> pd.DataFrame:
         "model": log.model,
         "item": [sample.item for sample in log.samples],
         "gold": golds,
-        "pred": list(map(pred, log.samples, golds)),
+        "pred": list(map(pred, log.samples, golds, strict=True)),
         "exact": [bool(sample.correct) for sample in log.samples],
         "status": ["failed" if sample.correct is None else "ok" for sample in log.samples],
         "truncated": [sample.truncated for sample in log.samples],

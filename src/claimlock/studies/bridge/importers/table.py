@@ -51,7 +51,7 @@ def refuse_contradictions(rows: pd.DataFrame) -> None:
             )
 
 
-def _spelled_as_golds(rows: pd.DataFrame) -> "pd.Series[str]":
+def _spelled_as_golds(rows: pd.DataFrame) -> pd.Series[str]:
     """`YES` for `Yes`, and `1.0`, as pandas saves a column with gaps, for `1`.
 
     Only where the answer is no class as it stands, and just one class is meant.

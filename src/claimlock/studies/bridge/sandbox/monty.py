@@ -58,7 +58,7 @@ def _run(pool: Monty, program: Program, executor: Executor) -> Outcome:
             value, is_text = session.feed_run(script, print_callback=CollectString(cap))
         opaque = isinstance(value, str) and not is_text
         return Outcome("ok", spell(object() if opaque else value, cap))
-    except (TooLongError, RecursionError):
+    except TooLongError, RecursionError:
         return Outcome("output")
     except MontyCrashedError as error:
         return Outcome("time" if error.timed_out else "unsupported")
@@ -77,7 +77,7 @@ def _is_python(source: str, mode: str) -> bool:
     try:
         with warnings.catch_warnings(action="ignore"):
             compile(source, "<answer>", mode, dont_inherit=True)
-    except (SyntaxError, ValueError, MemoryError, RecursionError):
+    except SyntaxError, ValueError, MemoryError, RecursionError:
         return False
     return True
 

@@ -40,7 +40,7 @@ def _number(value: Any) -> str:
     for kind in (int, float):
         try:
             plain = kind(value.real)
-        except (OverflowError, ValueError):
+        except OverflowError, ValueError:
             continue
         if plain == value:
             # Python refuses to write a very long integer in decimal.

@@ -176,7 +176,7 @@ def _requests(rows: pd.DataFrame) -> list[str]:
     return sorted(r for r in set(rows[rows.act == "REQ"].register) if "-" not in r)
 
 
-def _bits(registers: Iterable[str]) -> "np.ndarray":
+def _bits(registers: Iterable[str]) -> np.ndarray:
     return np.array([list(register) for register in registers], dtype=float)
 
 

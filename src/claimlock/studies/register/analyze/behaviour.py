@@ -75,7 +75,7 @@ def marks(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _trivial(
-    arm: str, trained: pd.DataFrame, tests: pd.DataFrame, pooled: "pd.Series[float]"
+    arm: str, trained: pd.DataFrame, tests: pd.DataFrame, pooled: pd.Series[float]
 ) -> Iterator[Trivial]:
     withheld = tests[tests.split == "compositional"]
     known, asked = _codes(trained[trained.act == "REQ"]), _codes(withheld)

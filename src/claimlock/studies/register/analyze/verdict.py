@@ -102,7 +102,7 @@ def decide(
     return INCONCLUSIVE
 
 
-def _over_contents(values: "pd.Series[float]", rule: Decision) -> Estimate:
+def _over_contents(values: pd.Series[float], rule: Decision) -> Estimate:
     return mean_of(values, resamples=rule.resamples, rng=0)
 
 
@@ -144,7 +144,7 @@ def _interventions(rates: pd.DataFrame) -> dict[str, float]:
     }
 
 
-def _dial_swings(rows: pd.DataFrame) -> "pd.Series[float]":
+def _dial_swings(rows: pd.DataFrame) -> pd.Series[float]:
     """How often the least moved dimension differs between the two ends of the dial."""
     low, high = (rows[rows.operation == f"dial {end}"] for end in ("low", "high"))
     return flips(high, low, by=MODEL).groupby(MODEL)[list(DIMENSIONS)].mean().min(axis=1)

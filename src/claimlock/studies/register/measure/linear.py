@@ -12,7 +12,7 @@ class Linear(nn.Linear):
     """For inputs of shape [nodes, features]."""
 
     def forward(self, input: Tensor) -> Tensor:
-        output: Tensor = _Product.apply(input, self.weight, self.bias)  # type: ignore[no-untyped-call]
+        output: Tensor = _Product.apply(input, self.weight, self.bias)
         return output
 
 

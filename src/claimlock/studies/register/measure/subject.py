@@ -40,7 +40,7 @@ class Recording:
     in_prompt: NDArray[np.bool_]
 
     @classmethod
-    def of(cls, subject: Subject, sentences: Sequence[Sentence], site: Site) -> "Recording":
+    def of(cls, subject: Subject, sentences: Sequence[Sentence], site: Site) -> Recording:
         residuals = subject.residuals(sentences, site.depth)
         positions = np.arange(residuals.shape[1])
         sep = np.array([[len(s.prompt(subject.language)) - 1] for s in sentences])

@@ -30,12 +30,12 @@ class Model:
     usual: dict[Sentence, list[str]] = field(default_factory=dict)
 
     @classmethod
-    def untrained(cls, language: Language, shape: Architecture, seed: int) -> "Model":
+    def untrained(cls, language: Language, shape: Architecture, seed: int) -> Model:
         tokens = tokens_of(language)
         return cls(language, shape, tokens, Transformer(shape, len(tokens), seed))
 
     @classmethod
-    def load(cls, language: Language, shape: Architecture, checkpoint: CellRef) -> "Model":
+    def load(cls, language: Language, shape: Architecture, checkpoint: CellRef) -> Model:
         model = cls.untrained(language, shape, seed=0)
         model.net.load_state_dict(safetensors.torch.load_file(checkpoint.file(CHECKPOINT)))
         return model

@@ -29,7 +29,7 @@ class Examples:
     labels: Ints
 
     @classmethod
-    def of(cls, rows: pd.DataFrame, tokens: list[str], width: int) -> "Examples":
+    def of(cls, rows: pd.DataFrame, tokens: list[str], width: int) -> Examples:
         ids = encode((rows.prompt + " " + rows.target).str.split(), tokens, width)
         inputs = np.where(ids[:, 1:] == NOTHING, NOTHING, ids[:, :-1])
         answering = np.logical_or.accumulate(inputs == tokens.index("SEP"), axis=1)

@@ -42,30 +42,30 @@ class Contrast:
     cells: pd.DataFrame
     units: pd.DataFrame
     #: The same contrast under strong random removal.
-    control: "pd.Series[float]"
+    control: pd.Series[float]
 
     @classmethod
-    def of(cls, drops: pd.DataFrame, hypothesis: Hypothesis) -> "Contrast":
+    def of(cls, drops: pd.DataFrame, hypothesis: Hypothesis) -> Contrast:
         cells = drops[drops.condition == hypothesis.condition]
         random = beside(drops[drops.condition == "random_strong"], cells)
         units = class_contrasts(cells, hypothesis)
         return cls(hypothesis, cells, units, class_contrasts(random, hypothesis).loss)
 
     @property
-    def advantage(self) -> "pd.Series[float]":
+    def advantage(self) -> pd.Series[float]:
         return self.units.loss - self.control
 
 
-def mean_estimate(values: "pd.Series[float]", design: Design) -> Estimate:
+def mean_estimate(values: pd.Series[float], design: Design) -> Estimate:
     settings, note = design.inference, "no model and seed has both classes above the floor"
     return mean_of(values, resamples=settings.resamples, rng=settings.seed, if_none=note)
 
 
-def p_value(values: "pd.Series[float]", design: Design) -> float:
+def p_value(values: pd.Series[float], design: Design) -> float:
     return sign_flip_p(values.round(12), draws=design.inference.flips, rng=design.inference.seed)
 
 
-def detectable(values: "pd.Series[float]", design: Design) -> float:
+def detectable(values: pd.Series[float], design: Design) -> float:
     """At the level that Holm's method gives the first of the two hypotheses."""
     alpha = design.inference.alpha / len(HYPOTHESES)
     return minimum_detectable_effect(values, alpha=alpha, power=design.inference.power)

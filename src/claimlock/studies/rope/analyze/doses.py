@@ -35,7 +35,7 @@ def titrate(inputs: Inputs[Design]) -> Findings:
     return Findings(tables=tables, documents={"doses": Doses(doses=tuple(doses))})
 
 
-def lowest_safe_gain(kept: "pd.Series[float]", keep: float) -> float:
+def lowest_safe_gain(kept: pd.Series[float], keep: float) -> float:
     """The lowest gain from which every higher one keeps enough too; failing that, the highest."""
     ladder = kept.sort_index(ascending=False)
     safe = ladder.index[(ladder >= keep).cummin()]

@@ -46,7 +46,7 @@ def compare_families(inputs: Inputs[Design]) -> Findings:
     return Findings(estimates, {"families": pd.DataFrame(rows)})
 
 
-def _difference(families: Mapping[Hashable, "pd.Series[float]"], design: Design) -> Estimate:
+def _difference(families: Mapping[Hashable, pd.Series[float]], design: Design) -> Estimate:
     """RMSNorm less LayerNorm."""
     if not {"rmsnorm", "layernorm"} <= families.keys():
         return Estimate(value=None, note="it needs a model of each norm family above the floor")
@@ -63,7 +63,7 @@ def _either_way(difference: Estimate) -> Estimate:
     return Estimate(value=-difference.value, ci=interval)
 
 
-def _summary(sample: "pd.Series[float]", design: Design, least: float) -> dict[str, Scalar]:
+def _summary(sample: pd.Series[float], design: Design, least: float) -> dict[str, Scalar]:
     effect, (low, high) = sample.mean(), mean_estimate(sample, design).ci or (math.nan, math.nan)
     label = "exploratory_weak_positive" if effect > 0 else "exploratory_null_or_negative"
     return {

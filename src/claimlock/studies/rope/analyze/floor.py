@@ -77,7 +77,7 @@ def shortcuts(rows: pd.DataFrame, cells: pd.DataFrame) -> tuple[Trivial, ...]:
     )
 
 
-def _scores(rows: pd.DataFrame) -> "pd.Series[float]":
+def _scores(rows: pd.DataFrame) -> pd.Series[float]:
     """Picking by the sequences that a drop is measured on inflates it, so others decide if any."""
     separate = rows.stream == "floor"
     return (rows[separate] if separate.any() else rows).groupby(GROUP).accuracy.mean().round(12)

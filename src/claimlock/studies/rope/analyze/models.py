@@ -41,7 +41,7 @@ def model_rows(contrast: Contrast, design: Design) -> pd.DataFrame:
 def criteria_counts(rows: pd.DataFrame, design: Design) -> dict[str, Scalar]:
     """How many models meet each criterion. A criterion that no model has data for has no count."""
 
-    def reaching(values: "pd.Series[float]", least: float) -> int | None:
+    def reaching(values: pd.Series[float], least: float) -> int | None:
         return int((values.round(12) >= least).sum()) if values.notna().any() else None
 
     levels = rows.selectivity.tolist()

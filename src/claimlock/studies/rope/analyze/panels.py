@@ -35,7 +35,7 @@ def analyze_panels(inputs: Inputs[Design]) -> Findings:
     return Findings(estimates, {"drops": drops})
 
 
-def _by_unit(panel: pd.DataFrame, condition: str) -> dict[str, "pd.Series[float]"]:
+def _by_unit(panel: pd.DataFrame, condition: str) -> dict[str, pd.Series[float]]:
     cells = panel[panel.condition == condition]
     measures = {"drop": cells.groupby(UNIT).loss.mean()}
     if {"short", "long"} <= set(cells.role):
@@ -47,7 +47,7 @@ def _by_unit(panel: pd.DataFrame, condition: str) -> dict[str, "pd.Series[float]
     return measures
 
 
-def _span_slopes(cells: pd.DataFrame) -> "pd.Series[float]":
+def _span_slopes(cells: pd.DataFrame) -> pd.Series[float]:
     """Least squares within each task, as the floor may leave tasks with different spans."""
     doublings = pd.Series(np.log2(cells.span), cells.index)
     x = doublings - doublings.groupby([cells[key] for key in (*UNIT, "task")]).transform("mean")

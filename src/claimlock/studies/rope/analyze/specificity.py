@@ -66,5 +66,5 @@ def centred(inputs: Inputs[Design]) -> Findings:
     return specificity(centred_shifts(inputs), drops, inputs.design, name="h3.centred")
 
 
-def _rate(passed: "pd.Series[bool]") -> Estimate:
+def _rate(passed: pd.Series[bool]) -> Estimate:
     return share_of(int(passed.sum()), len(passed))

@@ -34,7 +34,7 @@ class Bins:
     agreement: float
 
     @classmethod
-    def of(cls, nll: Floats, localities: list[Floats]) -> "Bins":
+    def of(cls, nll: Floats, localities: list[Floats]) -> Bins:
         """The first locality decides, and the others check it."""
         sides = np.stack([_side(locality) for locality in localities])
         extreme = sides[:, (sides != 0).all(0)]

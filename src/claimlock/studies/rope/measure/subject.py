@@ -22,7 +22,7 @@ class Subject:
     layers: list[RotaryLayer]
 
     @classmethod
-    def of(cls, cell: RopeCell, bench: Bench) -> "Subject":
+    def of(cls, cell: RopeCell, bench: Bench) -> Subject:
         decoder = load_decoder(cell.model, cell.precision, bench)
         attach(decoder)
         return cls(decoder, measure_rotary(decoder))
