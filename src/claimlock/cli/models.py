@@ -1,7 +1,7 @@
 """Looking inside a model."""
 
+from itertools import groupby
 from typing import Annotated
-lazy from itertools import groupby
 
 import typer
 

@@ -2,11 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from pydantic import AfterValidator, Field
-
-T = TypeVar("T")
 
 
 def require_distinct(items: Iterable[object], among: str = "") -> None:
@@ -22,6 +20,6 @@ def _distinct[T](items: tuple[T, ...]) -> tuple[T, ...]:
 
 
 Share = Annotated[float, Field(ge=0, le=1)]
-Distinct = Annotated[tuple[T, ...], AfterValidator(_distinct)]
+type Distinct[T] = Annotated[tuple[T, ...], AfterValidator(_distinct)]
 #: One or more, all different.
-Listed = Annotated[tuple[T, ...], Field(min_length=1), AfterValidator(_distinct)]
+type Listed[T] = Annotated[tuple[T, ...], Field(min_length=1), AfterValidator(_distinct)]
