@@ -1,5 +1,7 @@
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 from tiny_models import ARCHITECTURES, tiny_model, tiny_tokenizer
 from transformers import AutoConfig, AutoModelForCausalLM
 
@@ -61,6 +63,32 @@ def test_the_prefix_is_computed_once_and_a_finished_row_costs_nothing():
     net.get_input_embeddings().register_forward_pre_hook(lambda _, a: fed.append(a[0].numel()))
     writer.complete(["p" * 50 + rest for rest in ("a", "bb", "cccc")], Decoding(max_tokens=1))
     assert sum(fed) == 1 + 50 + 1 + 2 + 4
+
+
+@given(
+    st.lists(
+        st.lists(st.sampled_from(["a" * 30, "b" * 30, "cd", "e"]), min_size=3, max_size=4),
+        min_size=1,
+        max_size=8,
+    )
+)
+def test_prompts_that_share_stems_get_the_text_that_each_gets_alone(pieces):
+    net, decoding = tiny_model("llama"), Decoding(max_tokens=2)
+    prompts = ["".join(parts) for parts in pieces]
+    expected = [one_token_at_a_time(net, prompt, decoding) for prompt in prompts]
+    assert writer_of(net).complete(prompts, decoding) == expected
+
+
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
+def test_a_stem_is_computed_once_for_the_prompts_that_share_it(architecture):
+    net, decoding, fed = tiny_model(architecture), Decoding(max_tokens=1), []
+    prompts = [a * 30 + b * 30 + c for a in "ab" for b in "cd" for c in "ef"]
+    expected = [one_token_at_a_time(net, prompt, decoding) for prompt in prompts]
+    writer = writer_of(net)
+    writer.complete(["warm"], decoding)
+    net.get_input_embeddings().register_forward_pre_hook(lambda _, a: fed.append(a[0].numel()))
+    assert writer.complete(prompts, decoding) == expected
+    assert sum(fed) == 1 + 2 * 30 + 4 * 30 + 8
 
 
 def test_the_end_of_text_ends_an_answer_and_is_no_truncation():

@@ -1,7 +1,8 @@
 """Greedy generation in batches, with no padding.
 
-The prefix that all prompts share is computed once. Rows then advance in step: one that has used up
-its prompt writes while longer ones still read, and a finished row leaves the batch.
+The prefix that all prompts share is computed once, and so are the stems that only some share. Rows
+then advance in step: one that has used up its prompt writes while longer ones still read, and a
+finished row leaves the batch.
 """
 
 from collections.abc import Sequence
@@ -19,12 +20,11 @@ from claimlock.evidence.cell import Bench
 from claimlock.models.batching import in_batches
 from claimlock.models.completion import Completion, Decoding
 from claimlock.models.loading import Decoder
-from claimlock.models.prefix_cache import ATTENTION, PrefixCache
+from claimlock.models.prefix_cache import ATTENTION, STEP_TOKENS, PrefixCache
+from claimlock.models.stems import read_stems
 from claimlock.models.streamline import streamline
 from claimlock.models.tap import in_float32
 
-#: The most tokens in one forward pass, which bounds the memory of its attention scores.
-_STEP_TOKENS = 1024
 #: A batch may cache this much for each token that `in_batches` would give one forward pass.
 _CACHE_BYTES = 400_000
 
@@ -70,8 +70,7 @@ class Writer:
         shared = [column[0] for column in takewhile(lambda c: len(set(c)) == 1, columns)]
         prefix = PrefixCache(net, len(shared)) if shared else None
         if prefix:
-            for part in torch.tensor([shared]).split(_STEP_TOKENS, dim=1):
-                prefix.feed(part, wanted=[])
+            prefix.read(torch.tensor([shared]))
         rests = [row[len(shared) :] for row in rows]
         row_bytes = (len(rests[-1]) + decoding.max_tokens) * self._cached_bytes
         batches = in_batches(
@@ -89,9 +88,9 @@ class Writer:
         cache = PrefixCache(self.decoder.net, len(prompts[-1]) + decoding.max_tokens, prefix)
         tokens = [list(prompt) for prompt in prompts]
         done: dict[int, Completion] = {}
-        live, start = list(range(len(prompts))), 0
+        live, start = list(range(len(prompts))), read_stems(cache, prompts)
         while live:
-            end = min(start + max(1, _STEP_TOKENS // len(live)), *(len(tokens[i]) for i in live))
+            end = min(start + max(1, STEP_TOKENS // len(live)), *(len(tokens[i]) for i in live))
             writing = [row for row, i in enumerate(live) if len(tokens[i]) == end]
             logits = cache.feed(torch.tensor([tokens[i][start:end] for i in live]), writing)
             for row, token in zip(writing, logits.argmax(-1).tolist(), strict=True):

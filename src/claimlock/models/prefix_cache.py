@@ -14,6 +14,8 @@ from transformers.cache_utils import Cache, DynamicLayer
 from transformers.masking_utils import sdpa_mask
 
 ATTENTION = "claimlock-shared-prefix"
+#: The most tokens in one forward pass, which bounds the memory of its attention scores.
+STEP_TOKENS = 1024
 
 
 class _Layer(DynamicLayer):
@@ -61,6 +63,18 @@ class PrefixCache(Cache):
             _active.reset(active)
         logits: Tensor = output.logits[:, -1]
         return logits
+
+    def read(self, tokens: Tensor) -> None:
+        """Append tokens [rows, n] after which nothing is written."""
+        for part in tokens.split(max(1, STEP_TOKENS // len(tokens)), dim=1):
+            self.feed(part, wanted=[])
+
+    def branch(self, parents: Sequence[int]) -> None:
+        """Replace the rows with a copy of each of `parents`."""
+        for layer in (layer for layer in self.stack if layer.filled):
+            held = layer.own[:, list(parents), :, : layer.filled]
+            layer.own = held.new_empty(2, len(parents), *layer.own.shape[2:])
+            layer.own[:, :, :, : layer.filled] = held
 
     def drop(self, finished: set[int], rows: int) -> list[int]:
         """Move the last rows into the finished ones' places. Gives each kept row's old place."""
