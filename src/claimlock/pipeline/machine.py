@@ -46,8 +46,8 @@ class Machine:
         )
 
     def limits(self) -> dict[str, int]:
-        """What jobs that run side by side here have to share."""
-        memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+        """What jobs that run side by side here have to share. The system keeps some memory."""
+        memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") * 3 // 4
         return {"mem_mb": memory // 10**6} | ({"gpu": self.gpus} if self.gpus else {})
 
     def require_device(self) -> None:
