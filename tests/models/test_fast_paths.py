@@ -1,5 +1,7 @@
 """Each fast path against torch's own operation, and what happens at the machine's limits."""
 
+import weakref
+
 import pytest
 import torch
 from hypothesis import given, settings
@@ -68,6 +70,20 @@ def test_a_streamlined_model_gives_its_own_logits(architecture):
     streamline(net)
     torch.testing.assert_close(net(tokens).logits, expected, atol=1e-4, rtol=0)
     assert any(weight.is_mkldnn for weight in net.parameters()) == WIDE_VECTORS
+
+
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="needs oneDNN")
+@torch.inference_mode()
+def test_packing_frees_each_weight_that_it_copies(monkeypatch):
+    monkeypatch.setattr("claimlock.models.streamline.WIDE_VECTORS", True)
+    net, tokens = tiny_model("llama"), torch.randint(512, (2, 30))
+    products.use_wide_products(net)
+    expected = net(tokens).logits
+    replaced = net.model.layers[0].mlp.up_proj  # which its own `forward` would keep alive too
+    original = weakref.ref(replaced.weight)
+    streamline(net)
+    assert original() is None
+    torch.testing.assert_close(net(tokens).logits, expected, atol=1e-4, rtol=0)
 
 
 @torch.inference_mode()
