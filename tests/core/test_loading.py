@@ -86,6 +86,7 @@ def test_a_merged_key_may_be_overridden(project):
         ("a: &a [*a]", "contains itself"),
         ("study: coin\nstudy: rope", "line 2: the key 'study' appears twice"),
         ("x: {<<: {a: 1, a: 2}}", "the key 'a' appears twice"),
+        ("design:\n\tseeds: [1]", "line 2: YAML takes no tab here"),
         ("x: !!python/object/apply:os.getcwd []", "tags are not read"),
         ("x: .nan", "not a finite number"),
         ("x: 1\n\ty: 2", "line 2"),

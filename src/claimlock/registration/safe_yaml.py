@@ -60,6 +60,8 @@ def read_mapping(path: Path) -> dict[str, Any]:
         content = copy.deepcopy(_parse(text, path))
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        if error.problem_mark and text.startswith("\t", error.problem_mark.index):
+            raise InputError(f"{path}{line}: YAML takes no tab here. Use spaces.") from error
         context = f" ({error.context})" if error.context else ""
         raise InputError(f"{path}{line}: {error.problem}{context}.") from error
     except (yaml.YAMLError, UnicodeError) as error:
