@@ -1,6 +1,5 @@
 """`precision: auto`: bfloat16 only where the hardware has it and this model's scores survive it."""
 
-import gc
 from collections.abc import Callable
 from typing import Literal
 
@@ -25,11 +24,8 @@ def resolve_auto(
     if not path.exists():
         agreement = None
         if has_bfloat16(device):
-            choices = []
-            for dtype in (torch.float32, torch.bfloat16):
-                choices.append(_choices(load(dtype)))
-                gc.collect()  # a model's layers are in reference cycles
-            agreement = torch.eq(*choices).float().mean().item()
+            exact, rounded = (_choices(load(dtype)) for dtype in (torch.float32, torch.bfloat16))
+            agreement = (exact == rounded).float().mean().item()
         agrees = agreement is not None and agreement >= MIN_AGREEMENT
         choice = PrecisionChoice(precision="bfloat16" if agrees else "float32", agreement=agreement)
         write_whole(path, to_json(choice.sealed()))

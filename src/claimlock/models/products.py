@@ -7,6 +7,7 @@ Where the CPU has no bfloat16, torch's products in it are ten times as slow as i
 in float32 anyway, so widening the factors and rounding the product gives the same numbers.
 """
 
+import weakref
 from functools import partial
 from typing import Any
 
@@ -39,7 +40,9 @@ def use_wide_products(net: nn.Module) -> None:
     """Send the plain linear layers of a model on the CPU through `linear`. No weight changes."""
     for module in net.modules():
         if isinstance(module, nn.Linear | Conv1D) and type(module) in (nn.Linear, Conv1D):
-            module.forward = partial(_forward, module)  # type: ignore[method-assign]
+            # A strong reference would be a cycle, which keeps the weights until a full collection.
+            weak: Any = weakref.proxy(module)
+            module.forward = partial(_forward, weak)  # type: ignore[method-assign]
 
 
 def _forward(module: nn.Linear | Conv1D, inputs: Tensor) -> Tensor:

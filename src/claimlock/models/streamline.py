@@ -24,7 +24,6 @@ def streamline(net: PreTrainedModel) -> None:
         module: Any = net.get_submodule(name)
         if packs and type(module) in (nn.Linear, Conv1D):
             net.set_submodule(name, Packed(matrix(module), module.bias))
-            del module.weight  # the old module is in a reference cycle, and would keep it
         elif isinstance(module, NewGELUActivation):
             net.set_submodule(name, nn.GELU("tanh"))
         elif packs and _runs_as(module, LlamaMLP) and isinstance(module.act_fn, SiLUActivation):
