@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 import torch
 
 from claimlock.models.prefix_cache import PrefixCache
-from claimlock.models.prefixes import Prompt
+
+type Prompt = tuple[int, ...]
 
 #: A forward pass reads every weight, which takes about as long as this many more tokens.
 _PASS_TOKENS = 48
@@ -13,7 +14,8 @@ _PASS_TOKENS = 48
 
 def read_stems(cache: PrefixCache, prompts: Sequence[Prompt]) -> int:
     """Leaves the cache with a row for each prompt. Gives how many tokens of each it holds."""
-    start, rows = 0, {prompts[0][:0]: 0}
+    start = 0
+    rows: dict[Prompt, int] = {(): 0}
     for end in _forks(prompts):
         stems = list(dict.fromkeys(prompt[:end] for prompt in prompts))
         cache.branch([rows[stem[:start]] for stem in stems])
