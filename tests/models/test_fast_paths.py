@@ -13,6 +13,7 @@ from claimlock.evidence.sources import Model
 from claimlock.models import precision, products
 from claimlock.models.attention import in_blocks
 from claimlock.models.batching import in_batches
+from claimlock.models.loading import load_decoder
 from claimlock.models.products import WIDE_VECTORS, linear
 from claimlock.models.streamline import streamline
 
@@ -97,6 +98,15 @@ def test_an_mlp_that_only_resembles_llamas_keeps_its_own_code():
     expected = net(tokens).logits
     streamline(net)
     torch.testing.assert_close(net(tokens).logits, expected, atol=1e-4, rtol=0)
+
+
+def test_a_model_is_loaded_without_kernels_from_the_hub(project, tmp_path):
+    save_tiny_model(tmp_path / "model", "llama")
+    named = '{"attn_implementation": "flash_attention_2",'
+    config = tmp_path / "model/config.json"
+    config.write_text(config.read_text().replace("{", named, 1))
+    net = load_decoder(Model(source="model"), "float32", Bench()).net
+    assert (net.use_kernels, net.config._attn_implementation) == (False, "sdpa")
 
 
 def batches_within(limit, bench):

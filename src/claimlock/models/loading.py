@@ -82,6 +82,10 @@ def _load(model: Model, dtype: torch.dtype, bench: Bench) -> PreTrainedModel:
             device_map="auto" if spread else pick_device(bench),
             use_safetensors=True,
             trust_remote_code=False,
+            # Kernels are code from the hub: fetched by default on a GPU, or if a config says so.
+            use_kernels=False,
+            attn_implementation=None,
+            experts_implementation=None,
             output_loading_info=True,
         )
     except Exception as error:  # transformers and safetensors raise many types for a bad folder
