@@ -1,3 +1,4 @@
+import contextlib
 import time
 
 import pandas as pd
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 from claimlock.errors import InputError
 from claimlock.studies.frontier import rewriting
 from claimlock.studies.frontier.actions import ACTIONS, GUIDED, NON_ROOT, Action
-from claimlock.studies.frontier.expressions import Printer, equal, parse
+from claimlock.studies.frontier.expressions import OutOfTime, Printer, equal, parse, time_limit
 from claimlock.studies.frontier.families import MOST_TRAJECTORIES, split_draws
 from claimlock.studies.frontier.measure.problems import guided_rows, read_problems
 from claimlock.studies.frontier.rewriting import Rewriter
@@ -143,6 +144,19 @@ def test_a_slow_operation_is_cut_off_and_recorded():
     assert hurried.timed_out == {move}
     time.sleep(0.06)
     assert hurried.step("x*(x + 1)", "expr@root::expand") == "x**2 + x"
+
+
+def test_the_time_limit_outlives_an_interruption_that_is_swallowed():
+    def spin():
+        end = time.process_time() + 5
+        while time.process_time() < end:
+            sum(range(10_000))
+
+    with time_limit(0.05):
+        with contextlib.suppress(OutOfTime):
+            spin()
+        with pytest.raises(OutOfTime):
+            spin()
 
 
 @pytest.mark.parametrize(
