@@ -2,7 +2,7 @@
 
 On a CPU, torch's fused kernel computes whole tiles of 512 keys, much of them in the future, and
 multiplies with MKL. Blocks of queries against only their own past do about half of that work.
-With AMX, on a GPU, and for long sequences without AVX-512, the fused kernel is the faster.
+On Intel processors, on a GPU, and for long sequences without AVX-512, the fused kernel is faster.
 """
 
 import torch
@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from claimlock.models.products import WIDE_VECTORS, is_emulated, linear
 
-_HAS_AMX = bool(torch.cpu.get_capabilities().get("amx_bf16"))
+_IS_INTEL = "Intel" in torch.cpu.get_capabilities().get("cpu_name", "")
 #: Up to this length, all heads are taken at once. Beyond it their scores fall out of the cache.
 _SHORT = 512
 
@@ -64,7 +64,7 @@ def in_blocks(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
 
 
 def _suits_blocks(query: Tensor) -> bool:
-    if not query.is_cpu or _HAS_AMX or is_emulated(query):
+    if not query.is_cpu or _IS_INTEL or is_emulated(query):
         return False
     return WIDE_VECTORS or query.shape[2] <= _SHORT // 2
 
