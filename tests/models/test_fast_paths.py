@@ -1,6 +1,9 @@
 """Each fast path against torch's own operation, and what happens at the machine's limits."""
 
+import sys
 import weakref
+from contextlib import suppress
+from functools import partial
 
 import pytest
 import torch
@@ -13,6 +16,7 @@ from claimlock.evidence.sources import Model
 from claimlock.models import precision, products
 from claimlock.models.attention import in_blocks
 from claimlock.models.batching import in_batches
+from claimlock.models.denormals import flushing_denormals
 from claimlock.models.loading import load_decoder
 from claimlock.models.products import WIDE_VECTORS, linear
 from claimlock.models.streamline import streamline
@@ -45,8 +49,26 @@ def test_bfloat16_keeps_scores_apart_that_share_a_large_offset():
     torch.testing.assert_close(in_blocks(query, key, value).double(), exact, atol=0.1, rtol=0)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere denormals are left alone")
+@pytest.mark.parametrize("threads", [1, 3])
+def test_denormals_are_flushed_in_every_thread_and_come_back_after_an_error(threads, request):
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    torch.set_num_threads(threads)
+    small = torch.full((1 << 18,), 1e-30)
+
+    def surviving():
+        return (small * 1e-10).view(torch.int32).count_nonzero()
+
+    assert surviving() == len(small)
+    with suppress(KeyError), flushing_denormals():
+        assert surviving() == 0
+        raise KeyError
+    assert surviving() == len(small)
+
+
 @pytest.mark.parametrize("shape", [(5, 16), (2, 5, 16), (2, 0, 16)])
-def test_wide_products_equal_torchs(shape):
+def test_wide_products_equal_torchs(shape, monkeypatch):
+    monkeypatch.setattr(products, "IS_INTEL", False)
     inputs, weight, bias = torch.randn(shape), torch.randn(16, 7).T, torch.randn(7)
     torch.testing.assert_close(linear(inputs, weight, bias), inputs @ weight.T + bias)
 
@@ -61,16 +83,18 @@ def test_a_bfloat16_product_is_the_exact_one_rounded_once(native, monkeypatch):
 
 
 @torch.inference_mode()
+@pytest.mark.parametrize("packed", [False, WIDE_VECTORS])
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
-def test_a_streamlined_model_gives_its_own_logits(architecture):
+def test_a_streamlined_model_gives_its_own_logits(architecture, packed, monkeypatch):
+    monkeypatch.setattr("claimlock.models.streamline.IS_INTEL", True)
     net = tiny_model(architecture)
     for weight in net.parameters():  # biases start at 0 and norms at 1, which would hide them
         weight += 0.1 * torch.randn_like(weight)
     tokens = torch.randint(512, (2, 30))
     expected = net(tokens).logits
-    streamline(net)
+    streamline(net, few_rows=packed)
     torch.testing.assert_close(net(tokens).logits, expected, atol=1e-4, rtol=0)
-    assert any(weight.is_mkldnn for weight in net.parameters()) == WIDE_VECTORS
+    assert any(weight.is_mkldnn for weight in net.parameters()) == packed
 
 
 @pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="needs oneDNN")
@@ -81,7 +105,7 @@ def test_packing_frees_each_weight_that_it_copies(monkeypatch):
     products.use_wide_products(net)
     expected = net(tokens).logits
     original = weakref.ref(net.model.layers[0].mlp.up_proj.weight)
-    streamline(net)
+    streamline(net, few_rows=True)
     assert original() is None
     torch.testing.assert_close(net(tokens).logits, expected, atol=1e-4, rtol=0)
 

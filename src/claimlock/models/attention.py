@@ -8,9 +8,8 @@ On Intel processors, on a GPU, and for long sequences without AVX-512, the fused
 import torch
 from torch import Tensor, nn
 
-from claimlock.models.products import WIDE_VECTORS, is_emulated, linear
+from claimlock.models.products import IS_INTEL, WIDE_VECTORS, is_emulated, linear
 
-_IS_INTEL = "Intel" in torch.cpu.get_capabilities().get("cpu_name", "")
 #: Up to this length, all heads are taken at once. Beyond it their scores fall out of the cache.
 _SHORT = 512
 
@@ -23,6 +22,8 @@ def attention(
     causal = mask is None and length > 1
     if causal and length == key.shape[2] and _suits_blocks(query):
         return in_blocks(query * scale, key, value)
+    if query.is_cpu:  # each block of queries reads them again
+        key, value = key.contiguous(), value.contiguous()
     grouped = (shared := query.shape[1] // key.shape[1]) > 1
     if grouped and query.is_cuda and (mask is not None or query.dtype == torch.float32):
         # CUDA's fused kernel for these takes no shared keys, and the fallback holds every score.
@@ -64,7 +65,7 @@ def in_blocks(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
 
 
 def _suits_blocks(query: Tensor) -> bool:
-    if not query.is_cpu or _IS_INTEL or is_emulated(query):
+    if not query.is_cpu or IS_INTEL or is_emulated(query):
         return False
     return WIDE_VECTORS or query.shape[2] <= _SHORT // 2
 

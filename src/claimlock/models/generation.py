@@ -156,7 +156,7 @@ class Writer:
         with in_float32(net):
             net.set_attn_implementation("eager")
             expected = net(tokens, use_cache=False).logits[:, -1]
-        streamline(net)
+        streamline(net, few_rows=True)
         with in_float32(net):
             try:
                 error = (_through_prefix(net, tokens) - expected).norm()

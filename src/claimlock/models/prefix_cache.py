@@ -13,6 +13,8 @@ from transformers import AttentionInterface, AttentionMaskInterface, PreTrainedM
 from transformers.cache_utils import Cache, DynamicLayer
 from transformers.masking_utils import sdpa_mask
 
+from claimlock.models.denormals import flushing_denormals
+
 ATTENTION = "claimlock-shared-prefix"
 #: The most tokens in one forward pass, which bounds the memory of its attention scores.
 STEP_TOKENS = 1024
@@ -91,6 +93,7 @@ class PrefixCache(Cache):
 _active: ContextVar[PrefixCache] = ContextVar(ATTENTION)
 
 
+@flushing_denormals()
 def _attend(
     module: Any,
     query: Tensor,

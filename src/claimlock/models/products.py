@@ -1,7 +1,7 @@
 """Matrix products on the CPU's widest vectors.
 
 torch sends float32 to MKL, which leaves AVX-512 unused on AMD processors. oneDNN, which torch also
-ships, uses it on all of them, at the same precision. Without AVX-512, MKL is the faster.
+ships, uses it on all of them, at the same precision. On Intel, or without AVX-512, MKL is faster.
 
 Where the CPU has no bfloat16, torch's products in it are ten times as slow as in float32. They sum
 in float32 anyway, so widening the factors and rounding the product gives the same numbers.
@@ -18,6 +18,7 @@ from transformers.pytorch_utils import Conv1D
 from claimlock.models.anatomy import matrix
 
 WIDE_VECTORS = torch.backends.cpu.get_cpu_capability() == "AVX512"
+IS_INTEL = "Intel" in torch.cpu.get_capabilities().get("cpu_name", "")
 NATIVE_BFLOAT16 = any(map(torch.cpu.get_capabilities().get, ("avx512_bf16", "amx_bf16", "bf16")))
 
 
@@ -26,7 +27,8 @@ def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor
     if is_emulated(inputs):
         wide_bias = None if bias is None else bias.float()
         return linear(inputs.float(), weight.float(), wide_bias).to(inputs.dtype)
-    if WIDE_VECTORS and inputs.is_cpu and inputs.dtype == torch.float32 and inputs.numel():
+    narrow_mkl = WIDE_VECTORS and not IS_INTEL
+    if narrow_mkl and inputs.is_cpu and inputs.dtype == torch.float32 and inputs.numel():
         product: Tensor = torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
         return product
     return nn.functional.linear(inputs, weight, bias)

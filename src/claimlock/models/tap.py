@@ -14,6 +14,7 @@ from transformers.masking_utils import sdpa_mask
 
 from claimlock.errors import InputError
 from claimlock.models.attention import attention
+from claimlock.models.denormals import flushing_denormals
 from claimlock.models.loading import Decoder
 from claimlock.models.streamline import streamline
 
@@ -109,6 +110,7 @@ def in_float32(net: nn.Module) -> Iterator[None]:
             hook.remove()
 
 
+@flushing_denormals()
 def _attend(
     module: nn.Module,
     query: Tensor,

@@ -1,11 +1,11 @@
 """What a measuring job asks of this machine, or of a cluster, given the size of its work."""
 
 import math
-import os
 from dataclasses import dataclass
 
 from claimlock.errors import InputError
 from claimlock.pipeline.gpus import visible_gpus
+from claimlock.pipeline.memory import usable_memory
 from claimlock.pipeline.settings import Settings
 from claimlock.pipeline.workload import Workload
 
@@ -47,7 +47,7 @@ class Machine:
 
     def limits(self) -> dict[str, int]:
         """What jobs that run side by side here have to share. The system keeps some memory."""
-        memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") * 3 // 4
+        memory = usable_memory() * 3 // 4
         return {"mem_mb": memory // 10**6} | ({"gpu": self.gpus} if self.gpus else {})
 
     def require_device(self) -> None:
