@@ -56,16 +56,17 @@ def model_rows(model: str, precision: str, device: str, *, tokens: int) -> Itera
         return -run(*given).log_softmax(-1)[..., 0].flatten().numpy()
 
     emulated = is_emulated(precision, device)
-    for length in (1024,) if emulated else LENGTHS:
+    for length in LENGTHS:
         cell = _cell(model, precision, length, tokens)
         given = [torch.from_numpy(part) for part in stack(subject.examples(cell))[:3]]
         name = f"{cell.model.name}, {precision}, {length} tokens, {device}"
         name += ", emulated" * emulated
         effect = np.linalg.norm(ours(cell) - ours(cell.model_copy(update={"intervention": None})))
+        long = length > 1024 and device == "cpu"
         timed = partial(
             compare,
             agree=partial(_within, TOLERANCE[precision] * effect),
-            rounds=2 if emulated or (length > 1024 and device == "cpu") else 5,
+            rounds=(1 if long else 3) if emulated else (3 if long else 7),
         )
         if length > 1024:  # its whole matrices of scores make it the slowest by far
             others.pop("TransformerLens", None)

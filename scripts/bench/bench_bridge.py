@@ -33,8 +33,7 @@ def rows() -> Iterator[Row]:
         writer = Writer(load_decoder(Model.model_validate(name), precision, bench), bench)
         peer = HFLM(folder_of(name), dtype=precision, device="cpu")
         for shape, shots in WORK:
-            if not (shots and is_emulated(precision)):
-                yield _row(writer, peer, precision, shape, shots)
+            yield _row(writer, peer, precision, shape, shots)
 
 
 def _row(writer: Writer, peer: HFLM, precision: str, name: str, shots: int) -> Row:
@@ -73,5 +72,5 @@ def _row(writer: Writer, peer: HFLM, precision: str, name: str, shots: int) -> R
         {f"lm-eval, batch {best}": partial(theirs, best)},
         agree=agree,
         target=2,
-        rounds=2,
+        rounds=1 if emulated and shots else 2,
     )

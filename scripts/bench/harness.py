@@ -1,6 +1,7 @@
 """Timing our code against its peers: in one process, interleaved, with the answers compared."""
 
 import os
+import random
 import statistics
 import subprocess
 import sys
@@ -66,7 +67,7 @@ def folder_of(model: str) -> str:
 
 
 def is_emulated(precision: str, device: str = "cpu") -> bool:
-    """The peers then take ten times as long, so a comparison does less of its work."""
+    """The peers then take ten times as long, so a comparison has fewer rounds or items."""
     return precision == "bfloat16" and device == "cpu" and not NATIVE_BFLOAT16
 
 
@@ -83,9 +84,10 @@ def compare[T](
     wall: dict[str, list[float]] = {runner: [] for runner in runners}
     cpu: dict[str, list[float]] = {runner: [] for runner in runners}
     added = dict.fromkeys(runners, 0.0)
+    order = random.Random(0)  # whoever follows a hungry peer finds the heap and caches cold
     for _ in range(rounds):
         answers = {}
-        for runner, run in runners.items():
+        for runner, run in order.sample(list(runners.items()), len(runners)):
             Path("/proc/self/clear_refs").write_text("5")  # resets the peak
             before = peak_mb()
             start, cpu_start = time.perf_counter(), time.process_time()
