@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from claimlock.errors import InputError
-from claimlock.evidence.cell import Cell
+from claimlock.evidence.cell import Bench, Cell
 from claimlock.evidence.sources import Model
 from claimlock.pipeline.gpus import lease, visible_gpus
 from claimlock.pipeline.machine import Machine
@@ -84,6 +84,17 @@ def test_cells_are_sharded_only_where_shards_can_run_side_by_side(two_gpus):
     assert Machine(Settings(), is_cluster=False).shard_token_gb() > 0
     assert cluster(device="cpu").shard_token_gb() < cluster().shard_token_gb()
     assert cluster(shard_token_gb=5).shard_token_gb() == 5
+
+
+@pytest.mark.parametrize(
+    ("device", "gb", "expected"), [("cpu", 4, 3000), ("cpu", 64, 6000), ("auto", 64, 48_000)]
+)
+def test_local_jobs_share_most_of_the_memory_but_on_cpus_3_gb_a_core(
+    two_gpus, monkeypatch, device, gb, expected
+):
+    monkeypatch.setattr("claimlock.pipeline.machine.usable_memory", lambda: gb * 10**9)
+    monkeypatch.setattr(Bench, "whole_machine", lambda: Bench(threads=2))
+    assert Machine(Settings(device=device), is_cluster=False).limits()["mem_mb"] == expected
 
 
 def test_local_jobs_go_by_the_smallest_card(two_gpus):

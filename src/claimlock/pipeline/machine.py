@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from claimlock.errors import InputError
+from claimlock.evidence.cell import Bench
 from claimlock.pipeline.gpus import visible_gpus
 from claimlock.pipeline.memory import usable_memory
 from claimlock.pipeline.settings import Settings
@@ -13,6 +14,8 @@ from claimlock.pipeline.workload import Workload
 GPU_FLOPS, CORE_FLOPS = 1e13, 3e10
 #: Taken where the GPUs cannot be seen, as from a login node.
 _GPU_MEMORY_GB = 40
+#: Large models that share a few cores finish little sooner than they would in turn.
+_MB_A_CORE = 3000
 _MOST_CLUSTER_THREADS = 16
 _STARTING_MINUTES = 10
 
@@ -46,9 +49,11 @@ class Machine:
         )
 
     def limits(self) -> dict[str, int]:
-        """What jobs that run side by side here have to share. The system keeps some memory."""
-        memory = usable_memory() * 3 // 4
-        return {"mem_mb": memory // 10**6} | ({"gpu": self.gpus} if self.gpus else {})
+        """What jobs that run side by side here have to share. A larger job runs alone."""
+        memory = usable_memory() * 3 // 4 // 10**6  # the system keeps some
+        if self.gpus:
+            return {"mem_mb": memory, "gpu": self.gpus}
+        return {"mem_mb": min(memory, _MB_A_CORE * Bench.whole_machine().threads)}
 
     def require_device(self) -> None:
         if self.settings.device == "cuda" and not self.has_gpus:
