@@ -14,8 +14,8 @@ from claimlock.evidence.cell import Cell
 from claimlock.evidence.request import Request
 from claimlock.evidence.sources import Model, sources_in
 
-#: Python, torch and one batch's activations.
-_OVERHEAD_BYTES = 1.5e9
+#: Python, torch, and one batch's activations and cache.
+_OVERHEAD_BYTES = 2e9
 #: Loading converts weights a tensor at a time, and the allocator wastes some.
 _HEADROOM = 1.3
 
